@@ -1,0 +1,111 @@
+"""Threads, progress and cancellation for every long routine.
+
+Only the calling thread reports progress, and the report may raise: that is how a call is cancelled.
+Worker threads must not call BLAS (`@`, scikit-learn), which hangs or crashes a process that is exiting.
+"""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PULSE_SECONDS = 0.05
+QUEUED_PER_THREAD = 4
+
+
+@dataclass
+class _Reporter:
+    report: Callable[[float], None]
+    done: float = 0.0
+    last: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Context:
+    threads: int | None = None
+    reporter: _Reporter | None = None
+    start: float = 0.0
+    share: float = 1.0
+
+
+_context: ContextVar[_Context | None] = ContextVar("execution", default=None)
+
+
+def _current() -> _Context:
+    return _context.get() or _Context()
+
+
+@contextmanager
+def _using(context: _Context) -> Iterator[None]:
+    token = _context.set(context)
+    try:
+        yield
+    finally:
+        _context.reset(token)
+
+
+@contextmanager
+def configure(threads: int | None = None, on_progress: Callable[[float], None] | None = None) -> Iterator[None]:
+    """Run the block on this many threads (default: all), reporting the share done about every 50 ms."""
+    with _using(_Context(threads, _Reporter(on_progress) if on_progress else None)):
+        yield
+
+
+@contextmanager
+def stage(start: float, stop: float) -> Iterator[None]:
+    """Count the block's progress as this part, from 0 to 1, of the enclosing work."""
+    outer = _current()
+    with _using(replace(outer, start=outer.start + start * outer.share, share=(stop - start) * outer.share)):
+        yield
+
+
+def thread_count() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _current().threads or usable or 1
+
+
+def checkpoint(done: float = 0.0) -> None:
+    """Let a cancel in. `done` is the share of the current stage that is finished."""
+    context = _current()
+    if reporter := context.reporter:
+        reporter.done = max(reporter.done, context.start + done * context.share)
+        if time.monotonic() - reporter.last >= PULSE_SECONDS:
+            reporter.last = time.monotonic()
+            reporter.report(reporter.done)
+
+
+def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], count: int = 0) -> Iterator[Result]:
+    """Yield task(item) in order, from worker threads. `count` is the number of items, for progress.
+
+    A cancel waits for the running tasks, so each should release the GIL and end within 0.2 s.
+    """
+    threads = thread_count()
+    pending: deque[Future[Result]] = deque()
+    finished = 0
+
+    def oldest() -> Result:
+        nonlocal finished
+        while True:
+            checkpoint(finished / count if count else 0.0)
+            if wait([pending[0]], PULSE_SECONDS).done:
+                finished += 1
+                return pending.popleft().result()
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(task, item))
+            if len(pending) >= QUEUED_PER_THREAD * threads:
+                yield oldest()
+        while pending:
+            yield oldest()
+    finally:
+        pool.shutdown(cancel_futures=True)

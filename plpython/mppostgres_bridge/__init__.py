@@ -1,0 +1,1 @@
+"""The bridge between PostgreSQL and the kernel: rows to arrays, and arrays to rows."""
