@@ -1,9 +1,8 @@
 """The public data sets beside the checkout. Tests that need them skip without them, except in CI."""
 
-import os
 from pathlib import Path
 
-import pytest
+from tests.needs import missing
 
 DATA = Path(__file__).absolute().parents[2] / "shared" / "data"
 
@@ -11,5 +10,5 @@ DATA = Path(__file__).absolute().parents[2] / "shared" / "data"
 def dataset(name):
     path = DATA / name
     if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is missing")
+        missing(f"{path} is missing")
     return path

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+PG_CONFIG ?= pg_config
+# The private server's major version: one of devserver/locks/postgresql-*.txt.
+POSTGRES ?= 17
+export MPPOSTGRES_POSTGRES = $(POSTGRES)
+
+DEVSERVER = $(PYTHON) -m devserver
+TOOL = $(DEVSERVER) --with dev tool
+PYTEST = $(DEVSERVER) --with dev python -m pytest -o pythonpath=.
+# The whole suite runs on two workers; a chosen part runs in one process.
+WORKERS = $(if $(ARGS),,-n 2 --dist worksteal)
+
+.PHONY: demo psql dsn stop test test-long lint bench lock
+
+demo:
+	@$(DEVSERVER) psql -X --quiet --set=ON_ERROR_STOP=1 --pset=pager=off --file=examples/demo.sql
+
+psql dsn stop:
+	@$(DEVSERVER) $@ $(ARGS)
+
+test:
+	@$(PYTEST) $(WORKERS) $(ARGS)
+
+test-long:
+	@$(PYTEST) -m long $(ARGS)
+
+lint:
+	@$(TOOL) ruff check
+	@$(TOOL) ruff format --check
+	@$(TOOL) mypy
+
+bench:
+	@$(DEVSERVER) --with bench python -m bench $(ARGS)
+
+lock:
+	@$(TOOL) devserver.relock

@@ -1,0 +1,104 @@
+"""Where private servers keep their files, and which account runs them."""
+
+from __future__ import annotations
+
+import fcntl
+import grp
+import hashlib
+import os
+import pwd
+import stat
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+IS_ROOT = os.geteuid() == 0
+UNALLOCATED_GROUPS = range(60600, 61000)
+
+
+class SetupError(Exception):
+    """Something that the user can mend; shown without a traceback."""
+
+
+@cache
+def home() -> Path:
+    """One folder per user, outside the checkout: short, free of spaces and readable by the server."""
+    path = Path(os.environ.get("MPPOSTGRES_HOME") or f"/var/tmp/mppostgres-{os.geteuid()}").absolute()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = path.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o067:
+        raise SetupError(
+            f"{path} is not a folder that only you can open, so others could reach a server kept there.\n"
+            "Remove it, or name a new folder in MPPOSTGRES_HOME."
+        )
+    if IS_ROOT and found.st_gid not in UNALLOCATED_GROUPS:
+        # PostgreSQL refuses root, so it runs as nobody. Other programs do too: the way in is a group
+        # that no account has, given to the server's processes alone.
+        taken = {group.gr_gid for group in grp.getgrall()} | {user.pw_gid for user in pwd.getpwall()}
+        os.chown(path, 0, next(gid for gid in UNALLOCATED_GROUPS if gid not in taken))
+        path.chmod(0o710)
+    return path
+
+
+def server_account() -> dict[str, Any]:
+    """Arguments that make a subprocess run as the server does."""
+    if not IS_ROOT:
+        return {}
+    return {"user": pwd.getpwnam("nobody").pw_uid, "group": home().stat().st_gid, "extra_groups": []}
+
+
+def give_to_server(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if account := server_account():
+        os.chown(folder, account["user"], account["group"], follow_symlinks=False)
+    return folder
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Be the only one who sets up this folder, making files that the server can read."""
+    umask = os.umask(0o022)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    finally:
+        os.umask(umask)
+
+
+@contextmanager
+def stamped(stamp: Path, key: str) -> Iterator[bool]:
+    """Yield whether the work for this key is still to do, and record it if the block ends well."""
+    due = not stamp.exists() or stamp.read_text() != key
+    if due:
+        stamp.unlink(missing_ok=True)
+    yield due
+    if due:
+        stamp.write_text(key)
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, **options: Any) -> str:
+    """Run a program quietly and return its output; if it fails, show what it said."""
+    words = [str(word) for word in command]
+    options = {"cwd": "/", "stdin": subprocess.DEVNULL, **options}
+    try:
+        return subprocess.run(words, capture_output=True, text=True, check=True, **options).stdout
+    except FileNotFoundError as error:
+        raise SetupError(f"{words[0]} is not installed.") from error
+    except subprocess.CalledProcessError as error:
+        said = error.stdout[-2000:] + error.stderr[-4000:]
+        raise SetupError(f"{' '.join(words)} failed:\n{said}") from error

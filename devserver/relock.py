@@ -1,0 +1,26 @@
+"""Rewrite the lock files from pyproject.toml. Python pins that still fit are kept."""
+
+from . import runtime
+from .host import CHECKOUT, run
+
+SERVERS = {"17": ["python=3.12"], "18": []}
+
+
+def compile_lock(name: str, *sources: str) -> None:
+    options = ["--universal", "--python-version=3.12", "--no-header", "--no-annotate"]
+    lock = runtime.LOCKS / f"{name}.txt"
+    run(runtime.python(), "-m", "uv", "pip", "compile", *options, *sources, "-o", lock, cwd=CHECKOUT)
+
+
+def main() -> None:
+    compile_lock("server", "pyproject.toml")
+    for group in ("dev", "bench"):
+        compile_lock(group, f"--group={group}", f"--constraints={runtime.LOCKS / 'server.txt'}")
+    for major, constraints in SERVERS.items():
+        lock = runtime.LOCKS / f"postgresql-{major}.txt"
+        if not lock.exists():
+            lock.write_text(runtime.conda("solve", f"postgresql={major}", *constraints))
+
+
+if __name__ == "__main__":
+    main()

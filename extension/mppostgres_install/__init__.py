@@ -1,0 +1,1 @@
+"""Installs the extension's files into a PostgreSQL server."""
