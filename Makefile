@@ -30,7 +30,7 @@ lint:
 	@$(TOOL) mypy
 
 bench:
-	@$(DEVSERVER) --with bench python -m bench $(ARGS)
+	@$(DEVSERVER) --with dev --with bench python -m bench $(ARGS)
 
 lock:
 	@$(TOOL) devserver.relock

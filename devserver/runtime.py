@@ -37,12 +37,12 @@ def install(*groups: str) -> None:
             _pip(python(), LOCKS / "server.txt")
     with exclusive(folder):
         addons.build_missing(prefix())
-        for group in groups:
-            lock = LOCKS / f"{group}.txt"
-            with stamped(folder / group, digest(lock.read_bytes())) as due:
-                if due:
-                    say(f"Installing the {group} packages")
-                    _pip(python(), lock)
+    for group in groups:
+        lock, stamps = LOCKS / f"{group}.txt", folder / f"{group}-group"
+        with exclusive(stamps), stamped(stamps / "installed", digest(lock.read_bytes())) as due:
+            if due:
+                say(f"Installing the {group} packages")
+                _pip(python(), lock)
 
 
 def conda(*arguments: str | Path) -> str:

@@ -6,9 +6,8 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from devserver import addons, runtime
 from devserver.server import temporary_server
-from tests.needs import missing
+from tests.needs import need_addon
 
 TEMPLATE = "with_extension"
 serial = itertools.count(1)
@@ -103,11 +102,6 @@ def cron(connect):
     connection.execute("CREATE EXTENSION pg_cron")
     yield connection
     connection.execute("DROP EXTENSION pg_cron")
-
-
-def need_addon(name):
-    if reason := addons.why_missing(runtime.prefix(), name):
-        missing(f"{name} could not be built: {reason}")
 
 
 @pytest.fixture

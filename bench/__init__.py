@@ -1,0 +1,1 @@
+"""Benchmarks. Each module here is a topic, with a function `run(bench)`."""
