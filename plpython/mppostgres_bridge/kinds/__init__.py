@@ -1,0 +1,1 @@
+"""One module for each row of mppostgres.kind. docs/architecture.md has their contract."""

@@ -1,0 +1,73 @@
+"""Distance profiles: chosen windows against every window."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from mppostgres_kernel.profiles import distance_profile
+
+from mppostgres_kernel import execution
+from mppostgres_kernel.arrays import Ints
+from mppostgres_kernel.errors import DataError, LimitError
+
+from ..outcome import Column, Outcome
+from ..request import Request
+from ..series import Series
+from ..stored import stored_part
+
+MOST_ROWS = 25_000_000
+BATCH_ROWS = 100_000
+
+
+def _positions(request: Request, series: Series, stored: list[int], count: int) -> list[int]:
+    if "all_positions" in request.wanted:
+        return list(range(1, count + 1))
+    if not request.wanted:
+        return [idx for idx in stored if idx <= count]
+    if (last := max(request.wanted["positions"], default=0)) > count:
+        raise DataError(
+            f'idx is {last}, but series "{series.source.name}" has only {count} windows of {request.m} points',
+            hint=f"Pass positions from 1 to {count}.",
+        )
+    return sorted(request.wanted["positions"])
+
+
+def _rows(
+    request: Request, series: Series, offsets: Ints, positions: list[int]
+) -> Iterator[dict[str, Column]]:
+    values, times, count = series.values, series.points.times[offsets], len(offsets)
+    step = max(1, BATCH_ROWS // count)
+    for start in range(0, len(positions), step):
+        execution.checkpoint(start / len(positions))
+        idx = np.array(positions[start : start + step])
+        queries = (values[at : at + request.m] for at in offsets[idx - 1])
+        distances = [
+            distance_profile(query, values, normalize=request.normalize)[offsets] for query in queries
+        ]
+        yield {
+            "idx": np.repeat(idx, count),
+            "ts": np.repeat(times[idx - 1], count),
+            "other_idx": np.tile(np.arange(1, count + 1), len(idx)),
+            "other_ts": np.tile(times, len(idx)),
+            "distance": np.concatenate(distances),
+        }
+
+
+def mine(request: Request, series: Series) -> Outcome:
+    offsets = series.window_offsets(request.m)
+    before = stored_part(request.previous if request.storing else None, series.source, series.sensor)
+    stored = before.covers.get("positions", []) if before else []
+    positions = _positions(request, series, stored, len(offsets))
+    if (size := len(positions) * len(offsets)) > MOST_ROWS:
+        raise LimitError(
+            f"{len(positions):,} distance profiles of {len(offsets):,} windows are {size:,} rows;"
+            f" the most for one call is {MOST_ROWS:,}",
+            hint="Choose positions with idx =>, or call matrixProfile for each window's nearest neighbour.",
+        )
+    kept = set(stored) if before and before.fingerprint == series.fingerprint else set()
+    covered = sorted(kept.union(positions))
+    return Outcome(
+        rows=_rows(request, series, offsets, [idx for idx in positions if idx not in kept]),
+        covers={"positions": covered, "all_positions": int(len(covered) == len(offsets))},
+        discard=np.empty(0, np.int64) if kept else None,
+        kept_rows=len(kept) * len(offsets),
+    )

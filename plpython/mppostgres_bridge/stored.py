@@ -1,0 +1,67 @@
+"""Reads what an earlier call stored for one sensor. Its owner can edit it, so none of it is trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+
+from .request import Json, Source
+from .server import query
+
+# How a column is packed: the SQL for it, and the same form in numpy. NULL reads as 0 or NaN.
+PACKING = {
+    "int4": ("int4send(coalesce({}, 0))", ">i4"),
+    "float8": ("float8send(coalesce({}, 'NaN'))", ">f8"),
+    "ticks": ("int8send(coalesce({}, 0))", ">i8"),
+}
+
+
+@dataclass(frozen=True)
+class StoredPart:
+    source: Source
+    sensor: str
+    table: str
+    fingerprint: str
+    row_count: int
+    covers: Json
+    state: Json
+
+    @property
+    def depths(self) -> Json:
+        """How deep each list was asked for, to rank as deep again."""
+        return dict(self.state.get("depths", {}))
+
+    def columns(self, **types: str) -> dict[str, np.ndarray]:
+        """The sensor's rows in the order of idx. Each argument names a column and gives its PACKING."""
+        types = {"idx": "int4"} | types
+        sql = query(
+            "SELECT mppostgres.sensor_filter_sql('sensor', $1) AS filter, mppostgres.to_ticks_sql('ts', $2) AS ticks",
+            ("text", self.source.id_type),
+            ("text", self.source.time_type),
+        )[0]
+        packed = ", ".join(
+            f"string_agg({PACKING[kind][0].format(sql['ticks'] if kind == 'ticks' else name)}, '') AS {name}"
+            for name, kind in types.items()
+        )
+        row = query(f"SELECT {packed} FROM {self.table} WHERE {sql['filter']}", ("text[]", [self.sensor]))[0]
+        found = {name: np.frombuffer(row[name] or b"", PACKING[kind][1]) for name, kind in types.items()}
+        order = np.argsort(found["idx"], kind="stable")
+        return {
+            name: column[order].astype(float if types[name] == "float8" else np.int64)
+            for name, column in found.items()
+        }
+
+
+def stored_part(table: int | None, source: Source, sensor: str) -> StoredPart | None:
+    if table is None:
+        return None
+    for row in query(
+        "SELECT result_table::text AS table, fingerprint, row_count, covers, state FROM mppostgres.readable_part"
+        " WHERE result_table = $1 AND sensor = $2 AND NOT summary ? 'problem'",
+        ("oid", table),
+        ("text", sensor),
+    ):
+        return StoredPart(
+            source, sensor, **row | {name: orjson.loads(row[name]) for name in ("covers", "state")}
+        )
+    return None

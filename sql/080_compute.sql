@@ -1,0 +1,26 @@
+-- The one way into Python. It reads the source and returns pieces; PL/pgSQL stores or returns them.
+
+-- Each sensor gives its batches of rows, and then its part. A piece has one of these roles.
+CREATE TYPE mppostgres.piece AS (
+    sensor text,
+    discard text,       -- stored rows to delete first: 'all', or an array of idx
+    columns text[],     -- a batch of rows: one array literal a stored column
+    part jsonb,         -- the fields of mppostgres.result_part
+    error jsonb         -- raised from PL/pgSQL, where it has no Python traceback
+);
+
+CREATE FUNCTION mppostgres.python_pieces(request jsonb) RETURNS SETOF mppostgres.piece
+LANGUAGE plpython3u SET search_path = pg_catalog, pg_temp AS $$
+from mppostgres_bridge.compute import pieces
+return pieces(request)
+$$;
+
+CREATE FUNCTION mppostgres.checked(piece mppostgres.piece) RETURNS mppostgres.piece
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF piece.error IS NOT NULL THEN
+        PERFORM mppostgres.fail(piece.error ->> 'code', piece.error ->> 'message',
+                                piece.error ->> 'hint', piece.error ->> 'detail');
+    END IF;
+    RETURN piece;
+END $$;

@@ -1,0 +1,115 @@
+-- Writes a computed result in place, with DELETE and INSERT, so that readers see the old one until the commit.
+
+CREATE FUNCTION mppostgres.enter_series(source jsonb) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    series regclass := (source ->> 'relation')::oid;
+    whole boolean := source ->> 'sensors' IS NULL AND NOT source -> 'grid' ?| '{since, until}';
+BEGIN
+    IF mppostgres.has_turn(concat('series ', series::oid, current_user))
+       OR current_setting('transaction_isolation') <> 'read committed'
+          AND NOT EXISTS (SELECT FROM mppostgres.own_series WHERE relation = series) THEN
+        INSERT INTO mppostgres.own_series AS entry
+        SELECT series, current_user, (source ->> 'dimension')::integer,
+               CASE WHEN whole THEN coalesce(sum((value ->> 'rows')::bigint), 0) END, clock_timestamp()
+        FROM jsonb_each(source -> 'survey')
+        ON CONFLICT (relation, counted_by) DO UPDATE
+        SET dimension = excluded.dimension, length = excluded.length, counted_at = excluded.counted_at WHERE whole;
+    END IF;
+END $$;
+
+-- discard is 'all' or an array of idx. NULL sensors means every sensor.
+CREATE FUNCTION mppostgres.delete_rows(result regclass, request jsonb, sensors text[], discard text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('DELETE FROM %s WHERE %s AND ($2 IS NULL OR idx = ANY ($2))', result,
+                   mppostgres.sensor_filter_sql('sensor', request #>> '{source, id_type}'))
+    USING sensors, nullif(discard, 'all')::integer[];
+END $$;
+
+CREATE FUNCTION mppostgres.forget_sensors(result regclass, request jsonb, sensors text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM mppostgres.delete_rows(result, request, sensors, 'all');
+    DELETE FROM mppostgres.own_part WHERE result_table = result AND (sensors IS NULL OR sensor = ANY (sensors));
+END $$;
+
+CREATE FUNCTION mppostgres.save_part(result regclass, request jsonb, piece mppostgres.piece) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM mppostgres.own_part WHERE result_table = result AND sensor = piece.sensor;
+    INSERT INTO mppostgres.own_part
+    SELECT result, piece.sensor, piece.part ->> 'fingerprint', algorithm, (piece.part ->> 'row_count')::bigint,
+           piece.part -> 'covers', piece.part -> 'summary', piece.part -> 'findings', piece.part -> 'state'
+    FROM mppostgres.kind WHERE name = request ->> 'kind';
+END $$;
+
+-- The caller's table for this request, emptied of what cannot be built on; NULL if there is none yet.
+CREATE FUNCTION mppostgres.table_to_refresh(request jsonb) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    result regclass := mppostgres.own_table(request);
+BEGIN
+    IF result IS NULL OR NOT mppostgres.hold(result) THEN
+        RETURN NULL;
+    ELSIF NOT mppostgres.has_row_columns(result, request) THEN
+        EXECUTE format('DROP TABLE %s', result);
+        RETURN NULL;
+    ELSIF request ? 'rows' AND NOT mppostgres.has_all_rows(result) OR EXISTS (
+        SELECT FROM mppostgres.own_result
+        WHERE result_table = result AND source_columns <> mppostgres.text_array(request #> '{source, columns}')
+        UNION ALL
+        SELECT FROM mppostgres.own_part JOIN mppostgres.kind ON name = request ->> 'kind'
+        WHERE result_table = result AND own_part.algorithm <> kind.algorithm)
+    THEN
+        PERFORM mppostgres.forget_sensors(result, request, NULL);
+    END IF;
+    RETURN result;
+END $$;
+
+CREATE FUNCTION mppostgres.store(request jsonb) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    result regclass := mppostgres.table_to_refresh(request);
+    is_new boolean := result IS NULL;
+    stale text[] := mppostgres.stale_sensors(request, result);
+    piece mppostgres.piece;
+    insert_sql text := format('(%s) %s', (SELECT string_agg(quote_ident(name), ', ') FROM mppostgres.row_columns(request)
+                                          WHERE stored_type IS NOT NULL), mppostgres.piece_rows_sql(request));
+    brief jsonb := request #- '{source, survey}';
+BEGIN
+    -- Python has finished by the first piece, so no lock on the table is held while it computes.
+    FOR piece IN
+        SELECT * FROM mppostgres.python_pieces(mppostgres.with_inputs(request) || jsonb_build_object('only', stale, 'storing', true))
+        WHERE request #> '{source, survey}' ?| stale
+    LOOP
+        PERFORM mppostgres.checked(piece) WHERE piece.error IS NOT NULL;
+        IF result IS NULL THEN
+            result := mppostgres.create_result(request);
+        END IF;
+        IF piece.columns IS NOT NULL THEN
+            EXECUTE format('INSERT INTO %s %s', result, insert_sql) USING piece.sensor, piece.columns;
+        ELSIF piece.part IS NOT NULL THEN
+            PERFORM mppostgres.save_part(result, brief, piece);
+            stale := array_remove(stale, piece.sensor);
+        ELSIF NOT is_new THEN
+            PERFORM mppostgres.delete_rows(result, brief, ARRAY[piece.sensor], piece.discard);
+        END IF;
+    END LOOP;
+
+    IF result IS NULL THEN
+        RETURN NULL;
+    ELSIF is_new THEN
+        PERFORM mppostgres.index_result(result, request);
+    ELSIF stale <> '{}' THEN
+        PERFORM mppostgres.forget_sensors(result, request, stale);
+    END IF;
+    UPDATE mppostgres.own_result
+    SET source_columns = mppostgres.text_array(request #> '{source, columns}'),
+        other_columns = coalesce(mppostgres.text_array(request #> '{other, columns}'), '{}'),
+        all_sensors = all_sensors OR request #>> '{source, sensors}' IS NULL,
+        computed_at = clock_timestamp(), checked_at = clock_timestamp(), last_error = NULL
+    WHERE result_table = result;
+    PERFORM mppostgres.enter_series(request -> 'source'), mppostgres.enter_series(request -> 'other'), mppostgres.purge();
+    RETURN result;
+END $$;

@@ -1,0 +1,96 @@
+-- Matrix profiles, join profiles and distance profiles.
+
+CREATE TYPE mppostgres.profile_row AS (
+    idx integer, ts timestamptz, nnDist float8, nnIdx integer, key bigint, sensor text);
+
+CREATE TYPE mppostgres.distance_row AS (
+    idx integer, other_idx integer, distance float8, ts timestamptz, other_ts timestamptz,
+    key bigint, other_key bigint, sensor text);
+
+INSERT INTO mppostgres.kind (name, prefix, row_type) VALUES
+    ('profile', 'mp', 'mppostgres.profile_row'),
+    ('join', 'jmp', 'mppostgres.profile_row'),
+    ('distances', 'dp', 'mppostgres.distance_row');
+
+-- The options that shape a profile, with defaults left out so that each result has one spelling.
+CREATE FUNCTION mppostgres.matching(
+    normalized boolean, neighbor integer DEFAULT 1, direction text DEFAULT 'both',
+    history_since mppostgres.moment DEFAULT NULL, history_until mppostgres.moment DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF direction NOT IN ('both', 'past', 'future') THEN
+        PERFORM mppostgres.fail('invalid_parameter_value', format('direction "%s" is unknown', direction),
+            'Choose from: both, past, future.');
+    END IF;
+    RETURN jsonb_build_object(
+        'normalize', nullif(normalized, true),
+        'neighbor', nullif(mppostgres.at_least(1, 'neighbor', neighbor), 1),
+        'direction', nullif(direction, 'both'), 'history_since', history_since, 'history_until', history_until);
+END $$;
+
+CREATE FUNCTION @extschema@.matrixProfile(
+    series regclass, m mppostgres.span DEFAULT NULL, store boolean DEFAULT NULL,
+    channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
+    every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
+    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL,
+    history_since mppostgres.moment DEFAULT NULL, history_until mppostgres.moment DEFAULT NULL,
+    "normalize" boolean DEFAULT true, neighbor integer DEFAULT 1, direction text DEFAULT 'both')
+RETURNS SETOF mppostgres.profile_row LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM mppostgres.result_rows(
+        mppostgres.request('profile', series, m, sensor,
+            mppostgres.reading(channel, every, max_gap, since, until)
+            || mppostgres.matching("normalize", neighbor, direction, history_since, history_until), store => store),
+        NULL::mppostgres.profile_row);
+END;
+COMMENT ON FUNCTION @extschema@.matrixProfile IS
+    'The distance from each window of m points to its nearest neighbour. Stored as mp_<series>_<m>';
+
+CREATE FUNCTION mppostgres.required(argument text, relation regclass) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF relation IS NULL THEN
+        PERFORM mppostgres.fail('null_value_not_allowed', argument || ' is NULL', 'Pass the name of a table or view.');
+    END IF;
+    RETURN relation;
+END $$;
+
+CREATE FUNCTION @extschema@.joinMatrixProfile(
+    series regclass, other regclass, m mppostgres.span DEFAULT NULL, store boolean DEFAULT NULL,
+    channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
+    other_channel text DEFAULT NULL, other_sensor mppostgres.sensor_id DEFAULT NULL,
+    every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
+    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, "normalize" boolean DEFAULT true)
+RETURNS SETOF mppostgres.profile_row LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM mppostgres.result_rows(
+        mppostgres.request('join', series, m, sensor,
+            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching("normalize")
+            || jsonb_build_object('other_channels', mppostgres.as_list(other_channel),
+                                  'other_sensors', mppostgres.as_list(other_sensor::text)),
+            store => store, other => mppostgres.required('other', other)),
+        NULL::mppostgres.profile_row);
+END;
+COMMENT ON FUNCTION @extschema@.joinMatrixProfile IS
+    'The distance from each window of series to its nearest window of other. Stored as jmp_<series>_<other>_<m>';
+
+CREATE FUNCTION mppostgres.wanted_positions(idx mppostgres.positions) RETURNS jsonb
+LANGUAGE sql RETURN CASE WHEN idx IS NULL THEN '{"all_positions": 1}' ELSE jsonb_build_object('positions', ARRAY(
+    SELECT DISTINCT mppostgres.at_least(1, 'idx', place)
+    FROM unnest((CASE WHEN idx::text LIKE '{%' THEN idx::text ELSE '{' || idx::text || '}' END)::bigint[]) place)) END;
+
+CREATE FUNCTION @extschema@.distanceProfile(
+    series regclass, m mppostgres.span DEFAULT NULL, idx mppostgres.positions DEFAULT NULL, store boolean DEFAULT NULL,
+    channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
+    every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
+    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, "normalize" boolean DEFAULT true)
+RETURNS SETOF mppostgres.distance_row LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM mppostgres.result_rows(
+        mppostgres.request('distances', series, m, sensor,
+            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching("normalize"),
+            mppostgres.wanted_positions(idx), store),
+        NULL::mppostgres.distance_row);
+END;
+COMMENT ON FUNCTION @extschema@.distanceProfile IS
+    'The distance from the windows at idx, or from all of a small series, to every window. Stored in dp_<series>_<m>';
