@@ -3,13 +3,14 @@
 Everything here works on spacings, the differences of the sorted distinct times.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .phase import estimate_jitter, estimate_step
+from .phase import RESTART, estimate_jitter, estimate_step
 from .runs import find_runs, run_offsets
+from .ticks import round_step, round_steps
 
 # Rows closer than this share of a step are copies of one reading.
 NEAR_REPEAT = 0.05
@@ -17,7 +18,12 @@ NEAR_REPEAT = 0.05
 DOUBTFUL = 0.35
 # The longest spacing, in steps, that is bridged by default.
 ORDINARY = 4
+# `every` within this share of the rows' own step means that step: a month is not always 30 days.
+SAME_STEP = 0.03
+# Jitter blurs the measured step by this share at most: 59.998 seconds is a minute.
+BLUR = 0.01
 SAMPLE = 16_384
+PHASES = 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,9 @@ class Clock:
 
     step: float
     advances: Floats
+
+    def ticks_every(self, every: int) -> bool:
+        return abs(every / self.step - 1) <= SAME_STEP
 
 
 def wide_spacing(spacings: Floats) -> float:
@@ -42,31 +51,72 @@ def usual_spacing(spacings: Floats) -> float:
     return float(sample[np.abs(sample - median) < 0.55 * median].mean())
 
 
-def fit_clock(spacings: Floats, guess: float) -> Clock | None:
-    """The clock that ticks about every `guess`, or None if the rows keep to no such clock."""
-    steps = spacings / guess
-    advances = _round_steps(steps)
-    odd = advances != 1
-    if (np.abs(steps[odd] - advances[odd]) > DOUBTFUL).any():
-        tracked = _track_phase(steps)
-        # Rounding is right where errors add up, as in a loop that sleeps; tracking, where they do not.
-        if np.count_nonzero(tracked != 1) <= 1.05 * np.count_nonzero(odd) + 1:
-            advances = tracked
-    if _crowded_rows(steps, advances) > 0.05 * len(steps) + 1:
+def find_clock(spacings: Floats, every: int | None, calendar: bool) -> Clock | None:
+    """The clock that ticks `every`, or failing that the rows' own, or None if the rows are irregular."""
+    if not len(spacings) or spacings.min() == spacings.max():
+        return Clock(float(spacings[0] if len(spacings) else every or 1), np.broadcast_to(1.0, len(spacings)))
+    usual = usual_spacing(spacings)
+    if every and every < 1.1 * usual:
+        clock = _best_clock(spacings, every, [every])
+        if clock and clock.ticks_every(every):
+            return replace(clock, step=every) if abs(every / clock.step - 1) <= BLUR else clock
+    clock = _best_clock(spacings, usual, round_steps(0.6 * usual, 1.1 * wide_spacing(spacings), calendar))
+    if not clock or _is_patchy(clock):
         return None
+    nominal = round_step((1 - BLUR) * clock.step, calendar)
+    return replace(clock, step=nominal) if nominal <= (1 + BLUR) * clock.step else clock
+
+
+def _best_clock(spacings: Floats, guess: float, likely_steps: list[int]) -> Clock | None:
+    """Of three ways to put rows on ticks, the surest that needs about the fewest repeats and absences."""
+    steps = spacings / guess
+    # Rounding each spacing is right for slight jitter, and where errors add up, as in a loop that sleeps.
+    rounded = _round_steps(steps)
+    odd = np.flatnonzero(rounded != 1)
+    readings = [rounded]
+    # Jitter in a pattern, such as a sawtooth, can pass for many absent rows on some odd step.
+    odd_step = not any(abs(step / guess - 1) < SAME_STEP for step in likely_steps)
+    if len(odd) > (0.01 if odd_step else 0.45) * len(steps) or _is_doubtful(steps[odd], rounded[odd]):
+        grids = (_on_fixed_grid(spacings, step) for step in likely_steps)
+        readings = [*(grid for grid in grids if grid is not None), _track_phase(steps), rounded]
+    readings = [advances for advances in readings if _crowded_rows(steps, advances) <= 0.05 * len(steps) + 1]
+    if not readings:
+        return None
+    surprises = np.array([np.count_nonzero(advances != 1) for advances in readings])
+    advances = readings[np.argmax(surprises <= 1.05 * surprises.min() + 1)]
     short = advances <= max(ORDINARY, advances.min())
     ticks = advances.sum(where=short)
     return Clock(max(1.0, float(spacings.sum(where=short) / ticks)) if ticks else guess, advances)
 
 
-def is_patchy(clock: Clock) -> bool:
+def _is_doubtful(steps: Floats, rounded: Floats) -> bool:
+    """Whether spacings that were not rounded to one step are far from whole steps, or off to one side."""
+    telling = (steps >= NEAR_REPEAT) & (steps < RESTART)
+    errors = (steps - rounded)[telling]
+    lopsided = abs(errors.sum()) > 0.1 * len(errors) + 0.3 * np.sqrt(len(errors))
+    return bool(lopsided or not rounded[telling].all() or (np.abs(errors) > DOUBTFUL).any())
+
+
+def _on_fixed_grid(spacings: Floats, step: int) -> Floats | None:
+    """The advances on a clock that never drifts, if some part of its cycle never has a row."""
+    if len(spacings) > SAMPLE and _on_fixed_grid(spacings[:SAMPLE], step) is None:
+        return None
+    elapsed = np.concatenate([[0], np.cumsum(spacings)]) / step
+    phases = np.flatnonzero(np.bincount((elapsed % 1 * PHASES).astype(np.int64))) / PHASES
+    arcs = np.diff(phases, append=phases[0] + 1)
+    if arcs.max() < max(0.015, (np.log(len(elapsed)) + 3) / len(elapsed)):
+        return None
+    return np.diff(np.floor(elapsed - phases[arcs.argmax()] - arcs.max() / 2))
+
+
+def _is_patchy(clock: Clock) -> bool:
     """Whether so many ticks have no row that gaps would cut the series to shreds."""
     advances = clock.advances
     long = advances > ORDINARY
     if np.count_nonzero(long) <= 0.015 * len(advances) + 2:
         return False
     lone_rows = np.mean(long[1:] & long[:-1])
-    return bool(lone_rows > 0.1 or np.mean((advances > 1) & ~long) > 0.2)
+    return bool(lone_rows > 0.1 or long.mean() > 0.2 or np.mean((advances > 1) & ~long) > 0.2)
 
 
 def _sorted_sample(spacings: Floats) -> Floats:

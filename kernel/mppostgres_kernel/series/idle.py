@@ -16,8 +16,10 @@ TINY = 1 / 5
 # A window that covers this many of its span's typical moves holds an event, not just jitter.
 EVENT = 12
 # Jitter of two counts either way.
-COUNTS = 4.01
-SHORTEST_STUCK = 20
+COUNTS = 4
+# Fewer points can be quiet, or equal, by chance.
+SHORTEST_SPAN = 20
+FEWEST_RESTS = 5
 
 
 def idle_windows(values: Floats, m: int) -> Mask:
@@ -54,8 +56,10 @@ def idle_spans(values: Floats, m: int) -> tuple[Ints, Ints]:
             own = ranges[windows]
             widest = np.maximum.reduceat(own, firsts)
             tiny = np.add.reduceat(own, firsts) / lengths <= TINY * activity
-            shapeless = (widest <= COUNTS * count) | _is_noise(values, starts, stops + m - 1, widest, m)
-            found = np.repeat(tiny & shapeless, lengths)
+            # In a span of integers, a count is 1 whatever the rest of the series does.
+            coarse = _is_few_counts(own, firsts, count) | _is_few_counts(own, firsts, 1)
+            shapeless = coarse | _is_noise(values, starts, stops + m - 1, widest, m)
+            found = np.repeat(tiny & shapeless & (lengths + m > SHORTEST_SPAN), lengths)
             idle[windows[found]] = True
             # The other spans hold something real, such as a run-down or a quiet signal: look beside it.
             quieter = np.zeros(len(ranges), dtype=np.bool_)
@@ -72,7 +76,11 @@ def stuck_spans(values: Floats) -> tuple[Ints, Ints]:
     # A coarse or slow sensor repeats itself all the time, and a switch rests: neither is stuck.
     readings = np.count_nonzero(~np.isnan(values))
     others = (readings - lengths) / max(readings - (lengths - 1).sum() - 1, 1)
-    stuck = lengths >= np.maximum(SHORTEST_STUCK, 20 * others)
+    stuck = lengths >= np.maximum(SHORTEST_SPAN, 20 * others)
+    # Nor is an appliance that is off, time and again.
+    at_rest = values[starts] == np.fmin.reduce(values, initial=np.inf)
+    if np.count_nonzero(stuck & at_rest) >= FEWEST_RESTS:
+        stuck &= ~at_rest
     return starts[stuck], stops[stuck] + 1
 
 
@@ -92,7 +100,9 @@ def _activity(values: Floats, m: int) -> float:
     values = np.where(extreme, np.nan, values)
     blocks = np.arange(0, len(values), m)
     ranges = np.nan_to_num(np.fmax.reduceat(values, blocks) - np.fmin.reduceat(values, blocks))
-    return float(np.sort(ranges)[-2:][0])
+    ranges.sort()
+    # Rare activity counts for less, so that a few spikes do not make all else idle.
+    return float(max(ranges[(len(ranges) - 1) * 97 // 100], ranges[-2:][0] / 4))
 
 
 def _resolution(values: Floats) -> float:
@@ -100,6 +110,13 @@ def _resolution(values: Floats) -> float:
     moves = np.abs(np.diff(values))
     moves = moves[moves > 0]
     return float(np.partition(moves, len(moves) // 50)[len(moves) // 50]) if len(moves) else 0.0
+
+
+def _is_few_counts(ranges: Floats, firsts: Ints, count: float) -> Mask:
+    """Whether each window of each span covers a small whole number of counts."""
+    whole = np.rint(ranges / count)
+    few = (whole <= COUNTS) & (np.abs(ranges / count - whole) <= 0.01 * whole)
+    return np.logical_and.reduceat(few, firsts)
 
 
 def _is_noise(values: Floats, starts: Ints, stops: Ints, widest: Floats, m: int) -> Mask:
@@ -118,6 +135,6 @@ def _is_noise(values: Floats, starts: Ints, stops: Ints, widest: Floats, m: int)
     eventless = EVENT * np.add.reduceat(moves, firsts) >= np.add.reduceat(moves > 0, firsts)
     if not eventless.any():
         return eventless
-    lags = np.unique(np.geomspace(1, max(m // 2, 1), 6).round().astype(np.int64))
+    lags = {round(max(m // 2, 1) ** (power / 5)) for power in range(6)}
     variogram = [np.add.reduceat(differences(lag) ** 2, firsts) / (lengths - lag) for lag in lags]
     return eventless & (np.max(variogram, axis=0) <= (2 + 4 / np.sqrt(lengths)) * np.min(variogram, axis=0))

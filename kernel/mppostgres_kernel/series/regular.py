@@ -7,16 +7,13 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import DataError, InputError
 from ..execution import checkpoint
-from .clock import Clock, fit_clock, is_patchy, usual_spacing, wide_spacing
+from .clock import SAME_STEP, find_clock, usual_spacing, wide_spacing
 from .gaps import close_gaps
 from .merging import distinct_means, group_means
 from .points import Points, Spans
 from .rows import usable_rows
 from .runs import find_runs
 from .ticks import bucket_numbers, describe, round_step, spacings
-
-# `every` within this share of the rows' own step means that step: a month is not always 30 days.
-SAME_STEP = 0.03
 
 
 def regularize(
@@ -41,7 +38,7 @@ def regularize(
     checkpoint()
     apart = spacings(times)
     distinct = apart if apart.all() else apart[apart > 0]
-    clock = _clock(distinct, every, calendar)
+    clock = find_clock(distinct, every, calendar)
     checkpoint()
 
     # With a finer `every`, rows between the ticks of their usual clock are readings in their own right.
@@ -54,7 +51,7 @@ def regularize(
         firsts = np.flatnonzero(np.concatenate([[True], moves]))
         times, values = times[firsts], distinct_means(values, firsts)
 
-    if clock and (not every or abs(every / clock.step - 1) <= SAME_STEP):
+    if clock and (not every or clock.ticks_every(every)):
         step, advances = clock.step, clock.advances
         advances = advances if advances.all() else advances[advances > 0]
     else:
@@ -83,26 +80,6 @@ def _check_options(every: int | None, max_gap: int, valid_range: tuple[float, fl
             f"the valid range from {valid_range[0]:g} to {valid_range[1]:g} is empty",
             hint="Give the lower bound first.",
         )
-
-
-def _clock(apart: Floats, every: int | None, calendar: bool) -> Clock | None:
-    """The clock that ticks `every`, or failing that the rows' own, or None for irregular rows."""
-    if not len(apart) or apart.min() == apart.max():
-        return Clock(float(apart[0] if len(apart) else every or 1), np.broadcast_to(1.0, len(apart)))
-    usual = usual_spacing(apart)
-    if every and every < 1.1 * usual:
-        clock = fit_clock(apart, every)
-        if clock and abs(every / clock.step - 1) <= SAME_STEP:
-            return _tidy(clock, calendar)
-    clock = fit_clock(apart, usual)
-    return _tidy(clock, calendar) if clock and not is_patchy(clock) else None
-
-
-def _tidy(clock: Clock, calendar: bool) -> Clock:
-    """Jitter blurs the measured step: 59.998 seconds is a minute."""
-    blur = 0.001 + 1 / len(clock.advances)
-    nominal = round_step(clock.step * (1 - blur), calendar)
-    return replace(clock, step=nominal) if abs(nominal / clock.step - 1) <= min(blur, 0.01) else clock
 
 
 def _join_repeats(times: Ints, starts: Ints, stops: Ints) -> tuple[Ints, Ints, Ints]:

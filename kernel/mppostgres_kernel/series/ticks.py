@@ -38,6 +38,11 @@ def round_step(least: float, calendar: bool) -> int:
     )
 
 
+def round_steps(least: float, most: float, calendar: bool) -> list[int]:
+    steps = _ROUND_DURATIONS if calendar else _ROUND_KEYS
+    return [int(step) for step in steps[(steps >= least) & (steps <= most)]]
+
+
 def bucket_numbers(times: Ints, width: int, calendar: bool) -> Ints:
     """Each time's bucket. As in TimescaleDB's time_bucket, weeks start on Monday and keys at 0."""
     return (times - FIRST_MONDAY if calendar else times) // width

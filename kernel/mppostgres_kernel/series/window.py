@@ -1,21 +1,100 @@
-"""Chooses a window length from the data."""
+"""Chooses a window length from the data.
+
+The variogram, the variance of the change over each lag, dips at a period and its multiples. Unlike the
+autocorrelation, it is not swamped by a trend or a wandering level.
+"""
 
 import numpy as np
 
 from ..arrays import Floats
 from .runs import find_runs
 
-SHORTEST = 8
 SAMPLE = 65_536
+MOST_SAMPLES = 8
+FEWEST_CYCLES = 4
+# A shorter window has too few points for a shape, so a shorter period is taken several times.
+SHORTEST = 10
+SHALLOWEST_DIP = 0.15
+# A longer window blurs what happens within it, so it takes better evidence.
+LONG_PERIOD = 500
+# The first dip with this share of the deepest is the period; later ones are its multiples.
+NEARLY_AS_DEEP = 0.7
+WITHOUT_PERIOD = (32, 256)
 
 
 def choose_window(values: Floats) -> int:
-    """The dominant period where there is one, kept short enough to fit between the gaps."""
-    starts, stops = find_runs(~np.isnan(values))
-    longest = max(4, min(len(values) // 4, int((stops - starts).max(initial=0)) // 2))
-    sample = values[:SAMPLE]
-    centred = np.nan_to_num(sample - np.nanmean(sample))
-    correlation = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(centred))) ** 2)[: longest + 1]
-    negative = np.flatnonzero(correlation < 0)
-    period = negative[0] + correlation[negative[0] :].argmax() if len(negative) else 64
-    return int(min(max(period, SHORTEST), longest))
+    """The dominant period, or else about the length of the series' features; short enough for the gaps."""
+    # Only a prefix counts, and it grows in leaps, so that appending rows seldom changes the answer.
+    leap = 1 << max(len(values).bit_length() - 3, 0)
+    values = values[: min(len(values) // leap * leap, MOST_SAMPLES * SAMPLE)]
+    fallback = None
+    for start in range(0, max(len(values) - SAMPLE, 0) + 1, SAMPLE):
+        sample = values[start : start + SAMPLE]
+        variogram = _variogram(_tame(sample))
+        if not variogram.any():
+            continue
+        if period := _period(variogram, int(np.isfinite(sample).sum())):
+            return min(period * -(-SHORTEST // period), _room(sample))
+        fallback = fallback or min(_feature_length(variogram), _room(sample))
+    return fallback or min(WITHOUT_PERIOD[0], _room(values))
+
+
+def _room(values: Floats) -> int:
+    """The longest window that leaves plenty of windows in the runs that hold most of the points."""
+    starts, stops = find_runs(np.isfinite(values))
+    runs = np.sort(stops - starts)
+    typical = runs[np.searchsorted(np.cumsum(runs), runs.sum() / 2)] if len(runs) else 0
+    return int(max(4, min(typical // 2, runs.sum() // FEWEST_CYCLES)))
+
+
+def _tame(values: Floats) -> Floats:
+    """The values from 0 to 1, with wild ones such as error codes pulled in."""
+    readings = values[np.isfinite(values)] / 2
+    if not len(readings):
+        return values
+    low, high = np.quantile(readings, [0.02, 0.98], method="nearest")
+    if low == high:
+        low, high = readings.min(), readings.max()
+    with np.errstate(all="ignore"):
+        return np.clip((values / 2 - low) / (high - low), -1, 2)
+
+
+def _variogram(values: Floats) -> Floats:
+    """By lag from 0, over the pairs of points that are both present."""
+    present = np.isfinite(values)
+    lags = len(values) // FEWEST_CYCLES + 2
+    if np.count_nonzero(present) < 2 * FEWEST_CYCLES:
+        return np.zeros(lags)
+    centred = np.where(present, values - values[present].mean(), 0)
+    size = 1 << (len(values) + lags).bit_length()
+    ones, sums, squares = np.fft.rfft([present, centred, centred**2], size)
+    products = [
+        np.abs(ones) ** 2,
+        2j * (ones.conj() * sums).imag,
+        2 * (ones.conj() * squares).real - 2 * np.abs(sums) ** 2,
+    ]
+    pairs, changes, squared_changes = np.fft.irfft(products, size)[:, :lags]
+    enough = pairs > pairs[0] / 10
+    variances = squared_changes[enough] / pairs[enough] - (changes[enough] / pairs[enough]) ** 2
+    return np.interp(np.arange(lags), np.flatnonzero(enough), np.where(variances > 1e-13, variances, 0))
+
+
+def _period(variogram: Floats, points: int) -> int | None:
+    highest = np.maximum.accumulate(variogram)
+    dips = 1 - np.divide(variogram, highest, out=np.ones(len(highest)), where=highest > 0)
+    # Chance alone makes dips: in noise, and at lags that fit into the sample only a few times.
+    chance = 6 / np.sqrt(points) + 1.2 * np.sqrt(np.arange(len(dips)) / points)
+    chance[LONG_PERIOD:] += 0.2
+    real = dips > np.clip(chance, SHALLOWEST_DIP, 0.9)
+    if not real.any():
+        return None
+    first = int(np.argmax(real & (dips >= NEARLY_AS_DEEP * dips[real].max())))
+    return first + int(dips[first : first + first // 2 + 1].argmax())
+
+
+def _feature_length(variogram: Floats) -> int:
+    """A power of two, a few times the lag at which the series has forgotten half of where it was."""
+    shortest, longest = WITHOUT_PERIOD
+    near = variogram[: 2 * longest]
+    half_life = max(int(np.argmax(near >= near.max() / 2)), 1)
+    return int(np.clip(2 ** round(np.log2(2 * half_life)), shortest, longest))

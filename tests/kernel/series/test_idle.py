@@ -1,0 +1,140 @@
+"""Idle means both tiny and shapeless."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mppostgres_kernel.series import idle_spans, idle_windows, stuck_spans
+from mppostgres_kernel.series.idle import _window_ranges
+from tests.datasets import dataset
+
+t = np.arange(8000)
+JITTERS = {
+    "one count": lambda rng, n: rng.integers(0, 2, n),
+    "two counts": lambda rng, n: rng.integers(-2, 3, n),
+    "rare blips": lambda rng, n: rng.random(n) < 0.01,
+    "sticky": lambda rng, n: np.cumsum(rng.random(n) < 0.05) % 2,
+    "patterned": lambda rng, n: np.arange(n) % 3,
+    "gaussian": lambda rng, n: rng.normal(size=n),
+    "heavy tails": lambda rng, n: rng.laplace(size=n) / 2,
+    "drifting": lambda rng, n: rng.normal(size=n) + np.linspace(0, 5, n),
+    "none": lambda rng, n: np.zeros(n),
+}
+
+
+def wave(seed=0, noise=0.03):
+    return np.sin(t / 8) + noise * np.random.default_rng(seed).normal(size=len(t))
+
+
+@pytest.mark.parametrize("m", [4, 5, 31, 64])
+def test_window_ranges_agree_with_the_naive_ones(m):
+    values = wave()[:300]
+    values[[50, 200]] = np.nan, 3e38
+    np.testing.assert_array_equal(_window_ranges(values, m), np.ptp(sliding_window_view(values, m), axis=1))
+
+
+@pytest.mark.parametrize("jitter", JITTERS)
+@pytest.mark.parametrize("m", [16, 50, 200])
+@pytest.mark.parametrize(("level", "start", "stop"), [(0, 3000, 4000), (500, 3000, 4000), (500, 400, 8000)])
+def test_an_idle_span_and_its_edges_are_idle(jitter, m, level, start, stop):
+    values = np.round(level + 100 * wave())
+    values[start:stop] = JITTERS[jitter](np.random.default_rng(m), stop - start)
+    idle = idle_windows(values, m)
+    assert idle[start - m + 3 : stop - 2].all()
+    assert not idle[: start - m - 3].any()
+    assert not idle[stop + 3 :].any()
+
+
+def test_an_idle_span_after_a_slow_run_down():
+    values = 1000 * wave() * np.exp(-np.maximum(t - 3000, 0) / 100) + np.random.default_rng(1).normal(
+        size=len(t)
+    )
+    idle = idle_windows(values, 50)
+    assert idle[3900:].all()
+    assert not idle[:3300].any()
+
+
+@pytest.mark.parametrize("length", [3, 50, 60])
+def test_a_burst_keeps_the_windows_centred_on_it(length):
+    values = np.random.default_rng(0).integers(0, 2, len(t)).astype(float)
+    starts = np.arange(500, 8000, 1000)
+    for start in starts:
+        values[start : start + length] = 2000 + 50 * wave(start)[:length]
+    kept = np.flatnonzero(~idle_windows(values, 50))
+    centred = starts + (length - 50) // 2
+    assert np.isin(centred, kept).all()
+    assert np.abs(kept[:, None] - centred).min(axis=1).max() <= 13
+
+
+def test_a_brief_dropout_can_still_be_found():
+    values = wave()
+    values[3000:3060] = 0
+    idle = idle_windows(values, 50)
+    assert idle[2985:3025].all()
+    assert not idle[2970]
+
+
+@pytest.mark.parametrize("m", [8, 50, 300])
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_alone_is_not_idle(m, seed):
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(size=len(t))
+    coded = np.where(rng.random(len(t)) < 0.003, -9999, noise)
+    for values in (noise, coded, noise.cumsum(), noise * 1e-9 + 1):
+        assert idle_windows(values, m).mean() <= (0.01 if m == 8 else 0)
+
+
+@pytest.mark.parametrize(
+    "quiet", [wave(), wave(noise=0.5), np.sin(t * np.pi / 2 + 1), (t % 37 == 0) + 0.01 * wave(noise=1)]
+)
+def test_a_quiet_signal_beside_a_loud_stretch_or_error_codes_is_not_idle(quiet):
+    coded = quiet.copy()
+    coded[::500], coded[100::700] = 3.4e38, -9999
+    for values in (quiet * np.where(t < 3000, 1e6, 1e-2), coded, quiet * np.exp(-t / 300)):
+        assert not idle_windows(values, 64).any()
+
+
+def test_idle_is_found_beside_a_quiet_signal_beside_a_loud_one():
+    values = wave() * np.where(t < 2000, 1e6, 100)
+    values[5000:6000] = np.random.default_rng(0).normal(size=1000)
+    values[7000] = np.nan
+    (start,), (stop,) = idle_spans(values, 50)
+    assert abs(start - 5000) < 5
+    assert abs(stop - 6000) < 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "values", [np.full(30, np.nan), np.ones(30), np.ones(3), np.tile([1e308, -1e308], 15)]
+)
+def test_degenerate_series(values):
+    assert len(idle_windows(values, 8)) == max(len(values) - 7, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "m", "positions"),
+    [
+        ("mitbih/106", 1, 192, [632818, 69016, 263111]),
+        ("mitbih/119", 1, 192, [552584, 563925, 571311]),
+        ("bdg/zurich_2013", 1, 168, [8583, 5879, 4955]),
+        ("bdg/zurich_2013", 2, 168, [8469, 9, 3278]),
+        ("bdg/zurich_2013", 3, 168, [8569, 3079, 8]),
+    ],
+)
+def test_the_reference_discords_are_not_idle(name, column, m, positions):
+    values = np.loadtxt(dataset(f"{name}.csv.gz"), delimiter=",", skiprows=1, usecols=column)
+    assert not idle_windows(values, m)[np.array(positions) - 1].any()
+
+
+def test_a_stuck_sensor():
+    values = wave()
+    values[1000:1300] = values[1000]
+    values[2000:2100] = np.nan
+    assert np.concatenate(stuck_spans(values)).tolist() == [1000, 1300]
+
+
+@pytest.mark.parametrize(
+    "values", [np.round(3 * np.sin(t / 200)), t // 100 % 2, wave() ** 2 * (t % 1000 < 50)]
+)
+def test_a_coarse_sensor_a_switch_and_an_appliance_are_not_stuck(values):
+    assert not len(stuck_spans(values.astype(float))[0])
