@@ -8,11 +8,15 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TypeVar
+
+import numpy as np
+
+from mppostgres_kernel.arrays import Mask
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,6 +38,7 @@ class _Context:
     reporter: _Reporter | None = None
     start: float = 0.0
     share: float = 1.0
+    stop: Mask | None = None  # only on a worker thread
 
 
 _context: ContextVar[_Context | None] = ContextVar("execution", default=None)
@@ -53,7 +58,9 @@ def _using(context: _Context) -> Iterator[None]:
 
 
 @contextmanager
-def configure(threads: int | None = None, on_progress: Callable[[float], None] | None = None) -> Iterator[None]:
+def configure(
+    threads: int | None = None, on_progress: Callable[[float], None] | None = None
+) -> Iterator[None]:
     """Run the block on this many threads (default: all), reporting the share done about every 50 ms."""
     with _using(_Context(threads, _Reporter(on_progress) if on_progress else None)):
         yield
@@ -75,6 +82,8 @@ def thread_count() -> int:
 def checkpoint(done: float = 0.0) -> None:
     """Let a cancel in. `done` is the share of the current stage that is finished."""
     context = _current()
+    if context.stop is not None and context.stop[0]:
+        raise CancelledError
     if reporter := context.reporter:
         reporter.done = max(reporter.done, context.start + done * context.share)
         if time.monotonic() - reporter.last >= PULSE_SECONDS:
@@ -82,12 +91,35 @@ def checkpoint(done: float = 0.0) -> None:
             reporter.report(reporter.done)
 
 
-def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], count: int = 0) -> Iterator[Result]:
+def stop_flag() -> Mask:
+    """For a long compiled task to poll: once element 0 is set, nobody waits for its result."""
+    stop = _current().stop
+    return np.zeros(1, np.bool_) if stop is None else stop
+
+
+def parallel_map(
+    task: Callable[[Item], Result], items: Iterable[Item], count: int = 0, *, brief: bool = False
+) -> Iterator[Result]:
     """Yield task(item) in order, from worker threads. `count` is the number of items, for progress.
 
-    A cancel waits for the running tasks, so each should release the GIL and end within 0.2 s.
+    A cancel waits for the running tasks, so each should release the GIL, and end, call `checkpoint` or
+    poll `stop_flag` within 0.2 s. What a task maps in turn stays on its thread, and so does `brief`
+    work, which is over before threads would pay.
     """
-    threads = thread_count()
+    if brief or _current().stop is not None:
+        return _map_here(task, items, count)
+    return _map_on_threads(task, items, count)
+
+
+def _map_here(task: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
+    for finished, item in enumerate(items, 1):
+        result = task(item)
+        checkpoint(finished / count if count else 0.0)
+        yield result
+
+
+def _map_on_threads(task: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
+    threads, stop = thread_count(), np.zeros(1, np.bool_)
     pending: deque[Future[Result]] = deque()
     finished = 0
 
@@ -99,7 +131,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], count: i
                 finished += 1
                 return pending.popleft().result()
 
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, initializer=_context.set, initargs=(_Context(threads=1, stop=stop),))
     try:
         for item in items:
             pending.append(pool.submit(task, item))
@@ -108,4 +140,5 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], count: i
         while pending:
             yield oldest()
     finally:
+        stop[0] = True
         pool.shutdown(cancel_futures=True)

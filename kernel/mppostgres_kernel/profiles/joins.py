@@ -1,0 +1,120 @@
+"""Matrix profiles: each window's nearest neighbour, in its own series or in another."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from mppostgres_kernel import execution
+from mppostgres_kernel.arrays import Floats, Ints, Mask
+from mppostgres_kernel.errors import InputError
+from mppostgres_kernel.profiles.engine import FAR, Join, Nearest, Party, Profile
+from mppostgres_kernel.profiles.windows import Windows, describe
+
+Direction = Literal["both", "past", "future"]
+
+
+def self_join(
+    values: Floats,
+    m: int,
+    *,
+    normalize: bool = True,
+    direction: Direction = "both",
+    rank: int = 1,
+    queries: Mask | None = None,
+    candidates: Mask | None = None,
+) -> Profile:
+    """Each window's nearest neighbour that starts more than m // 2 away (Yeh et al. 2016).
+
+    Only `queries` get a neighbour and only `candidates` can be one; both have an entry per window.
+    With rank k, it is the nearest that is also more than m // 2 from those of every lower rank.
+    """
+    check_count("rank", rank)
+    windows = describe(values, m, normalize)
+    masks = window_mask("queries", queries, windows), window_mask("candidates", candidates, windows)
+    return deque(_by_rank(windows, rank, m // 2, direction, *masks), maxlen=1)[0]
+
+
+def nearest_neighbours(values: Floats, m: int, k: int, *, normalize: bool = True) -> tuple[Floats, Ints]:
+    """Distances and offsets, k a row and nearest first, of the windows more than m // 2 away."""
+    check_count("k", k)
+    windows = describe(values, m, normalize)
+    distance, neighbour = np.full((len(windows.usable), k), np.nan), np.full((len(windows.usable), k), -1)
+    for slot, found in enumerate(_by_rank(windows, k, 0, "both", windows.usable, windows.usable)):
+        distance[:, slot], neighbour[:, slot] = found.distance, found.neighbour
+    return distance, neighbour
+
+
+def ab_join(
+    values: Floats, other: Floats, m: int, *, normalize: bool = True, queries: Mask | None = None
+) -> Profile:
+    """For each window of `values`, or those in `queries`, the nearest window of `other`."""
+    windows, others = describe(values, m, normalize), describe(other, m, normalize)
+    nearest = Nearest(windows)
+    Join(
+        Party(windows, window_mask("queries", queries, windows), nearest), Party(others, others.usable)
+    ).run()
+    return nearest.profile()
+
+
+def join_within(
+    nearest: Nearest,
+    queries: Mask,
+    candidates: Mask,
+    direction: Direction = "both",
+    barred: Ints | None = None,
+    radius: int = 0,
+) -> Join:
+    """The join that offers the candidates to the queries of one series."""
+    windows = nearest.windows
+    if direction == "both" and np.array_equal(queries, candidates):  # each pair serves both of its windows
+        party = Party(windows, queries, nearest)
+        return Join(party, party, excluded_diagonals("future", windows.m), barred, radius)
+    rows, columns = Party(windows, queries, nearest), Party(windows, candidates)
+    return Join(rows, columns, excluded_diagonals(direction, windows.m), barred, radius)
+
+
+def excluded_diagonals(direction: Direction, m: int) -> tuple[int, int]:
+    """The first and last value of neighbour - window that a self-join does not allow."""
+    zone = m // 2
+    excluded = {"both": (-zone, zone), "past": (-zone, FAR), "future": (-FAR, zone)}
+    if direction not in excluded:
+        raise InputError(f'direction is "{direction}"', hint='Use "both", "past" or "future".')
+    return excluded[direction]
+
+
+def _by_rank(
+    windows: Windows, ranks: int, radius: int, direction: Direction, queries: Mask, candidates: Mask
+) -> Iterator[Profile]:
+    """One join a rank, each barred from the neighbours found before. Ends with the first that finds none."""
+    barred = np.empty((len(queries), 0), np.int64)
+    for rank in range(ranks):
+        nearest = Nearest(windows)
+        with execution.stage(rank / ranks, (rank + 1) / ranks):
+            join_within(nearest, queries, candidates, direction, barred, radius).run()
+        yield nearest.profile()
+        if rank + 1 == ranks or nearest.neighbour.max() < 0:
+            return
+        barred = np.column_stack([barred, np.where(nearest.neighbour < 0, -FAR, nearest.neighbour)])
+
+
+def window_mask(name: str, mask: Mask | None, windows: Windows) -> Mask:
+    """The usable windows, or those of them that `mask` names."""
+    return windows.usable if mask is None else windows.usable & checked_mask(name, mask, len(windows.usable))
+
+
+def checked_mask(name: str, mask: Mask, count: int) -> Mask:
+    if np.shape(mask) != (count,):
+        raise InputError(
+            f"{name} has {np.size(mask)} entries, but the series has {count} windows",
+            hint="Give one entry for each window: the number of points, less m, plus 1.",
+        )
+    return np.asarray(mask, np.bool_)
+
+
+def check_count(name: str, count: int) -> None:
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise InputError(
+            f"{name} is {count}, but must be a whole number of at least 1", hint=f"Set {name} to 1 or more."
+        )

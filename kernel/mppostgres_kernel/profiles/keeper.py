@@ -1,0 +1,141 @@
+"""Decides between the cells that a sweep lets through, and keeps each window's nearest.
+
+The nearest is the least (tie_key of the exact distance, offset). That order is total, so the answer does
+not depend on tiles, threads or precision.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mppostgres_kernel.arrays import Floats, Ints, Mask
+from mppostgres_kernel.jit import inlined, inner, leaf
+from mppostgres_kernel.profiles import distance
+from mppostgres_kernel.profiles.distance import LARGEST_DISTANCE, exact_distance, tie_key
+from mppostgres_kernel.profiles.tile import BAR, LEVEL, WEIGHT, Edge, F, G
+from mppostgres_kernel.profiles.windows import Windows
+
+
+class Side(NamedTuple):
+    """The rows or the columns of a join, with the nearest so far of the windows from `start` on."""
+
+    windows: Windows
+    members: Mask
+    keeps: bool  # False if its windows are only there to be found
+    barred: Ints  # for each window, neighbours that it may not take, nor any within `radius` of them
+    radius: int
+    start: int
+    distance: Floats  # infinite while there is no neighbour
+    neighbour: Ints
+
+
+class Cells(NamedTuple):
+    """Working memory for what passed the sweep."""
+
+    places: Ints  # rows of (row, column) in the tile
+    scores: Floats  # never too low
+    anchor_rows: Ints  # for each diagonal, the last row where its covariance is known, or -1
+    anchor_covariances: Floats
+
+
+@inlined
+def _is_nearer(found: float, offset: int, held: float, holder: int, normalize: bool) -> bool:
+    found_key, held_key = tie_key(found, normalize), tie_key(held, normalize)
+    return bool(found_key < held_key or (found_key == held_key and offset < holder))
+
+
+@leaf
+def merge(found: Floats, offsets: Ints, held: Floats, holders: Ints, normalize: bool) -> None:
+    """Keep the nearer of two answers for each window."""
+    for k in range(len(found)):
+        if offsets[k] != holders[k] and _is_nearer(found[k], offsets[k], held[k], holders[k], normalize):
+            held[k], holders[k] = found[k], offsets[k]
+
+
+@inlined
+def _bar(side: Side, edge: Edge, i: int, other: int) -> float:
+    """The score that window i needs from a neighbour at `other` or later."""
+    held, tie_wins = side.distance[i - side.start], other < side.neighbour[i - side.start]
+    return distance.score_to_beat(
+        held, tie_wins, side.windows.m, side.windows.normalize, edge.gain, edge.unit
+    )
+
+
+@inner
+def set_bars(side: Side, edge: Edge, earliest: int) -> bool:
+    """Fill in the edge's BAR row. Returns whether a neighbour at `earliest` or later could help any."""
+    bars, any_open = edge.table[BAR], False
+    for k in range(edge.size):
+        i = edge.start + k
+        bars[k] = _bar(side, edge, i, earliest) if side.keeps and side.members[i] else np.inf
+        any_open |= bars[k] < np.inf
+    return any_open
+
+
+@inlined
+def _wants(side: Side, edge: Edge, k: int, other: int, score: float) -> bool:
+    if not score > edge.table[BAR, k]:
+        return False
+    for slot in range(side.barred.shape[1]):
+        if abs(other - side.barred[edge.start + k, slot]) <= side.radius:
+            return False
+    return score > _bar(side, edge, edge.start + k, other)
+
+
+@inlined
+def _offer(side: Side, i: int, other: int, found: float) -> None:
+    k = i - side.start
+    if _is_nearer(found, other, side.distance[k], side.neighbour[k], side.windows.normalize):
+        side.distance[k], side.neighbour[k] = found, other
+
+
+@inner
+def keep_nearest(
+    a: Side, rows: Edge, b: Side, columns: Edge, cells: Cells, count: int, error: float, stop: Mask
+) -> None:
+    """Measure as few of the cells as can be. `error` bounds that of a float64 covariance in this tile.
+
+    The first pass measures one cell of a diagonal and carries its covariance on to the next ones in
+    float64. That raises the bars so far that the second pass has little but winners left to measure.
+    """
+    m, normalize = a.windows.m, a.windows.normalize
+    for turn in range(2 * count):
+        cell = turn if turn < count else turn - count
+        r, c, score = cells.places[cell, 0], cells.places[cell, 1], cells.scores[cell]
+        i, j, cells.scores[cell] = rows.start + r, columns.start + c, -np.inf
+        for_row, for_column = _wants(a, rows, r, j, score), _wants(b, columns, c, i, score)
+        if not (for_row or for_column):
+            continue
+        if stop[0]:
+            return
+        row, column = (
+            (rows.table[WEIGHT, r], rows.table[LEVEL, r]),
+            (columns.table[WEIGHT, c], columns.table[LEVEL, c]),
+        )
+        diagonal = c - r + rows.size
+        steps = r - cells.anchor_rows[diagonal]
+        if turn < count and 0 < steps <= min(r, m // 4):
+            covariance = cells.anchor_covariances[diagonal]
+            for k in range(1 - steps, 1):
+                covariance += (
+                    rows.table[F, r + k] * columns.table[G, c + k]
+                    + rows.table[G, r + k] * columns.table[F, c + k]
+                )
+            cells.scores[cell] = distance.score(covariance + error, row, column, normalize)
+        else:
+            found = exact_distance(a.windows, i, b.windows, j)
+            if for_row:
+                _offer(a, i, j, found)
+            if for_column:
+                _offer(b, j, i, found)
+            if found == LARGEST_DISTANCE:
+                continue
+            exact = distance.score_of(found if normalize else found * rows.gain * rows.unit, m, normalize)
+            covariance = distance.covariance_of(exact, row, column, normalize)
+        if turn < count:
+            cells.anchor_rows[diagonal], cells.anchor_covariances[diagonal] = r, covariance
+        sure = distance.below_ties(distance.score(covariance - error, row, column, normalize), m, normalize)
+        if for_row:
+            rows.table[BAR, r] = max(rows.table[BAR, r], sure)
+        if for_column:
+            columns.table[BAR, c] = max(columns.table[BAR, c], sure)

@@ -1,0 +1,156 @@
+"""A tile of the distance matrix: a span of rows against a span of columns.
+
+Along a diagonal, the covariance of two windows moves by two products (Zimmerman et al. 2019, SCAMP):
+
+    cov[i, j] = cov[i - 1, j - 1] + F[i] * G[j] + G[i] * F[j]
+
+This file finds those terms, the covariances on the tile's top and left edges, and a bound on the
+rounding error that a diagonal can gather. docs/engine.md derives the bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mppostgres_kernel.arrays import Floats, Mask
+from mppostgres_kernel.jit import inlined, inner
+from mppostgres_kernel.profiles.distance import weight
+from mppostgres_kernel.profiles.simd import ROWS, filled, fma, lanes_of, load_block, store
+from mppostgres_kernel.profiles.windows import GAINS, Windows
+
+# The rows of an edge's table, which has a column for each window. A window that takes no part has a NaN
+# WEIGHT. SEED is the covariance with the other edge's first window, and BAR the score to beat.
+F, G, WEIGHT, LEVEL, SEED, BAR, NORM = range(7)
+FIELDS = 7
+ROUNDING_32, ROUNDING_64 = 2.0**-24, 2.0**-50  # the latter also covers the error in the terms themselves
+
+
+class Edge(NamedTuple):
+    """The terms in `table` are of values * gain * unit, which brings the largest near 1."""
+
+    start: int
+    size: int
+    gain: float
+    unit: float
+    table: Floats
+
+
+@inner
+def read_tile(
+    a: Windows, row_span: tuple, row_table: Floats, b: Windows, column_span: tuple, column_table: Floats
+) -> tuple[Edge, Edge, float]:
+    """Both edges, and the most that a diagonal can drift, in units of rounding."""
+    row_gain, column_gain = _gain(a, row_span), _gain(b, column_span)
+    if not a.normalize:  # plain distance needs one scale, and one origin for the levels
+        row_gain = column_gain = min(row_gain, column_gain)
+    row_origin = a.values[row_span[0]] * row_gain
+    column_origin = b.values[column_span[0]] * column_gain if a.normalize else row_origin
+    row_extent = _read_terms(a, row_span, row_gain, row_origin, row_table)
+    column_extent = _read_terms(b, column_span, column_gain, column_origin, column_table)
+    if not a.normalize:
+        row_extent = column_extent = max(row_extent, column_extent, 2.0**-900)
+    rows = Edge(row_span[0], row_span[1] - row_span[0], row_gain, 1 / row_extent, row_table)
+    columns = Edge(
+        column_span[0], column_span[1] - column_span[0], column_gain, 1 / column_extent, column_table
+    )
+    steps = min(rows.size, columns.size)
+    return (
+        rows,
+        columns,
+        np.sqrt(_scale_terms(rows, steps, a.normalize) * _scale_terms(columns, steps, a.normalize)),
+    )
+
+
+@inner
+def _gain(windows: Windows, span: tuple) -> float:
+    magnitudes, largest = windows.magnitude[span[0] : span[1]], 0
+    for k in range(len(magnitudes)):
+        largest = max(largest, magnitudes[k])
+    return GAINS[largest]
+
+
+@inner
+def _read_terms(windows: Windows, span: tuple, gain: float, origin: float, table: Floats) -> float:
+    """Fill in the terms times `gain`, and return the size that the unit must bring down to 1."""
+    start, end = span
+    oldest, newest = windows.values[start:], windows.values[start + windows.m - 1 :]
+    offsets, norms, magnitudes = windows.offset[start:], windows.norm[start:], windows.magnitude[start:]
+    f, g, level, norm = table[F], table[G], table[LEVEL], table[NORM]
+    root, loudest, farthest, last_offset, last_first = np.sqrt(windows.m / 2), 0.0, 0.0, 0.0, 0.0
+    for k in range(end - start):
+        regain = gain * GAINS[2 - np.uint8(magnitudes[k])]
+        offset, first, last = offsets[k] * regain, oldest[k] * gain, newest[k] * gain
+        f[k], g[k] = (last - last_first) / 2, (last - first - offset) - last_offset
+        level[k], norm[k] = (first - origin + offset) * root, norms[k] * regain
+        loudest, farthest = max(loudest, norm[k]), max(farthest, abs(level[k]))
+        last_offset, last_first = offset, first
+    f[0] = g[0] = 0.0  # the first window's covariances are seeds
+    return loudest if windows.normalize else max(loudest, farthest)
+
+
+@inner
+def _scale_terms(edge: Edge, steps: int, normalize: bool) -> float:
+    """Bring the terms to the edge's unit, and return its factor of the drift's square."""
+    f, g, level, norm, weights = (
+        edge.table[F],
+        edge.table[G],
+        edge.table[LEVEL],
+        edge.table[NORM],
+        edge.table[WEIGHT],
+    )
+    for k in range(edge.size):
+        f[k], g[k], level[k], norm[k] = (
+            f[k] * edge.unit,
+            g[k] * edge.unit,
+            level[k] * edge.unit,
+            norm[k] * edge.unit,
+        )
+        weights[k] = weight(norm[k], normalize)
+    summed = largest = 0.0
+    for k in range(edge.size):
+        step = 2.1 * norm[k] * norm[k] + 5 * (f[k] * f[k] + g[k] * g[k])
+        summed, largest = summed + step, max(largest, step)
+    return min(summed, steps * largest)
+
+
+@inlined
+def seed_tile(a: Windows, rows: Edge, b: Windows, columns: Edge, work: Floats, stop: Mask) -> float:
+    """Fill in both SEED rows, in the precision of `work`. Returns a seed's error in units of rounding.
+
+    That includes what turning a covariance into a score adds.
+    """
+    reach = max(_seed(a, rows, b, columns, work, stop), _seed(b, columns, a, rows, work, stop))
+    return (a.m + 4) * reach + 64
+
+
+@inner
+def _seed(a: Windows, one: Edge, b: Windows, many: Edge, work: Floats, stop: Mask) -> float:
+    """Covariances of one edge's first window with every window of the other, as plain dot products.
+
+    The former sums to 0, so the latter may be centred anywhere: a block of them shares one centre.
+    Returns the largest product of the lengths of two vectors that were multiplied.
+    """
+    m, block, query, values = a.m, ROWS * lanes_of(work), work[0], work[1]
+    seeds, level, norm, reach = many.table[SEED], many.table[LEVEL], many.table[NORM], 0.0
+    _centre(a, one.start, m, one, query)
+    for first in range(0, many.size, block):
+        if stop[0]:
+            break
+        size, sums = min(block, many.size - first), filled(work, 0.0)
+        _centre(b, many.start + first, size + m - 1, many, values)
+        for k in range(m):
+            sums = fma(query[k], load_block(values, k), sums)
+        store(values, 0, sums)
+        for k in range(size):
+            seeds[first + k] = values[k]
+            reach = max(reach, norm[first + k] + 1.5 * abs(level[first + k] - level[first]))
+    return reach * one.table[NORM, 0]
+
+
+@inner
+def _centre(windows: Windows, i: int, size: int, edge: Edge, out: Floats) -> None:
+    """The values from i on, less the mean of window i."""
+    values, gain, unit = windows.values[i:], edge.gain, edge.unit
+    first, offset = values[0] * gain, windows.offset[i] * (gain * GAINS[2 - windows.magnitude[i]])
+    for k in range(size):
+        out[k] = (values[k] * gain - first - offset) * unit
