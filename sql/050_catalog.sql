@@ -111,14 +111,17 @@ END;
 
 -- The relation that a registered view reads; any other relation is its own source.
 CREATE FUNCTION mppostgres.source_of(series regclass) RETURNS regclass
-LANGUAGE sql STABLE RETURN coalesce(
-    (SELECT used.refobjid::regclass
-     FROM mppostgres.registration_of(series)
-     JOIN pg_rewrite rule ON rule.ev_class = relation AND rule.ev_type = '1'
-     JOIN pg_depend used ON used.classid = 'pg_rewrite'::regclass AND used.objid = rule.oid
-                        AND used.refclassid = 'pg_class'::regclass AND used.refobjid <> relation
-     LIMIT 1),
-    series);
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN coalesce(
+        (SELECT used.refobjid::regclass
+         FROM mppostgres.registration_of(series)
+         JOIN pg_rewrite rule ON rule.ev_class = relation AND rule.ev_type = '1'
+         JOIN pg_depend used ON used.classid = 'pg_rewrite'::regclass AND used.objid = rule.oid
+                            AND used.refclassid = 'pg_class'::regclass AND used.refobjid <> relation
+         LIMIT 1),
+        series);
+END $$;
 
 -- Whether the caller reads the very rows that others do. Any view but a registered one may filter by role.
 CREATE FUNCTION mppostgres.same_for_all(series regclass) RETURNS boolean

@@ -3,8 +3,10 @@
 -- The columns that the caller may read, with domains resolved.
 CREATE FUNCTION mppostgres.columns_of(relation regclass)
 RETURNS TABLE (attnum smallint, name text, base_type regtype, role text, is_serial boolean, is_key boolean)
-LANGUAGE sql STABLE ROWS 5
-BEGIN ATOMIC
+LANGUAGE plpgsql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
     WITH RECURSIVE typed (attnum, name, type, is_serial) AS (
         SELECT attnum, attname::text, atttypid,
                attidentity <> '' OR EXISTS (
@@ -27,7 +29,7 @@ BEGIN ATOMIC
                    WHERE indrelid = relation AND indisprimary AND indnkeyatts = 1 AND indkey[0] = attnum)
     FROM typed JOIN pg_type ON oid = type AND typtype <> 'd'
     ORDER BY attnum;
-END;
+END $$;
 
 CREATE FUNCTION mppostgres.time_type_of(relation regclass, time_column text) RETURNS text
 LANGUAGE sql STABLE RETURN (

@@ -133,14 +133,20 @@ BEGIN
                                'since', 'until', 'history_since', 'history_until'))));
 END $$;
 
--- One scan, in plain SQL: {sensor: {"rows": count, "fingerprint": text}}.
+-- One scan, in plain SQL: {sensor: {"rows": count, "points": at most so many after downsampling, "fingerprint": text}}.
 CREATE FUNCTION mppostgres.survey(source jsonb, sensors text[], caller_path text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    query text := format(
-        'SELECT pg_catalog.jsonb_object_agg(id, pg_catalog.jsonb_build_object(''rows'', size, ''fingerprint'', digest))'
-        ' FROM (SELECT %s AS id, pg_catalog.count(*) AS size, %s AS digest FROM (%s) source %s) surveyed',
-        source ->> 'sensor_sql', source ->> 'fingerprint_sql', source ->> 'rows_sql', source ->> 'group_sql');
+    step text := (SELECT value FROM jsonb_each_text(source #> '{grid, every}'));
+    query text := format($sql$
+        SELECT pg_catalog.jsonb_object_agg(id, pg_catalog.jsonb_build_object(
+                   'rows', size, 'points', least(size, pg_catalog.ceil(steps)), 'fingerprint', digest))
+        FROM (SELECT %s AS id, pg_catalog.count(*) AS size, %s AS digest, %s::pg_catalog.numeric AS steps
+              FROM (%s) source %s) surveyed$sql$,
+        source ->> 'sensor_sql', source ->> 'fingerprint_sql',
+        coalesce('pg_catalog.numeric_div(pg_catalog.numeric_sub(pg_catalog.max(tick), pg_catalog.min(tick)), '
+                 || step::bigint || ')', 'NULL'),
+        source ->> 'rows_sql', source ->> 'group_sql');
     found_sensors jsonb;
 BEGIN
     PERFORM set_config('search_path', caller_path, true);

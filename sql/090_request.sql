@@ -3,15 +3,16 @@
 -- The stored results that answer this question, at any m: the caller's own, and those of the source's owner.
 -- Anyone else's could be forged.
 CREATE FUNCTION mppostgres.entries_like(request jsonb) RETURNS SETOF mppostgres.readable_result
-LANGUAGE sql STABLE ROWS 2
-BEGIN ATOMIC
+LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
     SELECT * FROM mppostgres.readable_result
     WHERE series = (request #>> '{source, relation}')::oid
       AND other_series::oid IS NOT DISTINCT FROM (request #>> '{other, relation}')::oid
       AND options = request -> 'options'
       AND (mppostgres.owner_of(result_table) = mppostgres.caller()
            OR pg_has_role(mppostgres.owner_of(result_table)::oid, mppostgres.owner_of(series)::oid, 'MEMBER'));
-END;
+END $$;
 
 CREATE FUNCTION mppostgres.surveyed(source jsonb, sensors text[], argument text, request jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -92,6 +93,10 @@ DECLARE
     kind mppostgres.kind := (SELECT k FROM mppostgres.kind k WHERE name = request ->> 'kind');
     described record := mppostgres.describe_source(series, request -> 'options', kind.multichannel);
 BEGIN
+    IF kind.prefix IS NULL AND NOT kind.needs_profile THEN
+        -- With nothing stored to compare with, hashing the rows would be wasted.
+        described.source := described.source || jsonb_build_object('fingerprint_sql', '''''::pg_catalog.text');
+    END IF;
     request := request || jsonb_build_object(
         'version', mppostgres.version(),
         'options', described.options,

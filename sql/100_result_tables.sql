@@ -13,8 +13,10 @@ LANGUAGE sql IMMUTABLE RETURN '_' || right(to_hex(hashtextextended(identity, 0))
 -- in the source's own type. Its twin, key or X_key, is not stored: it returns that value when it is an integer.
 CREATE FUNCTION mppostgres.row_columns(request jsonb)
 RETURNS TABLE (name text, stored_type text, from_piece text, returned text)
-LANGUAGE sql STABLE ROWS 6
-BEGIN ATOMIC
+LANGUAGE plpgsql STABLE ROWS 6 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
     WITH attribute AS (
         SELECT attnum, attname::text AS name, format_type(atttypid, -1) AS type,
                CASE WHEN attname = 'sensor' THEN 'sensor' WHEN attname ~ '(^|_)ts$' THEN 'time'
@@ -40,7 +42,7 @@ BEGIN ATOMIC
                 WHEN role IN ('plain', 'array') THEN quote_ident(name)
                 ELSE 'NULL::' || type END
     FROM placed ORDER BY attnum;
-END;
+END $$;
 
 -- The rows of one piece, whose sensor is $1 and whose columns are $2.
 CREATE FUNCTION mppostgres.piece_rows_sql(request jsonb) RETURNS text
@@ -89,6 +91,9 @@ BEGIN
         IF pg_try_advisory_xact_lock(hashtextextended('mppostgres name ' || qualified, 0)) THEN
             PERFORM mppostgres.drop_if_orphaned(to_regclass(qualified));
             EXIT WHEN to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL;
+            IF to_regclass(qualified) IS NOT NULL AND mppostgres.owner_of(to_regclass(qualified)) IS NULL THEN
+                RAISE serialization_failure USING MESSAGE = qualified || ' is newer than this transaction''s snapshot';
+            END IF;
         END IF;
         attempt := attempt + 1;
     END LOOP;

@@ -83,8 +83,8 @@ BEGIN
         CONTINUE WHEN NOT has_table_privilege(result, 'SELECT') AND (request ? 'rows' OR mppostgres.can_store(request));
         -- A caller's own result is kept current, since the caller may also read it directly.
         CONTINUE WHEN result <> mppostgres.own_table(request) AND mppostgres.can_store(request);
-        CONTINUE WHEN NOT mppostgres.hold(result) OR NOT mppostgres.has_row_columns(result, request);
         CONTINUE WHEN mppostgres.stale_sensors(request, result) <> '{}';
+        CONTINUE WHEN NOT mppostgres.hold(result) OR NOT mppostgres.has_row_columns(result, request);
         CONTINUE WHEN request ? 'rows' AND NOT mppostgres.has_all_rows(result);
         RETURN result;
     END LOOP;
@@ -123,7 +123,11 @@ BEGIN
     IF result IS NULL AND mppostgres.can_store(request) THEN
         IF mppostgres.lock_result(request ->> 'kind', (request #>> '{source, relation}')::oid,
                 (request #>> '{other, relation}')::oid, (request ->> 'm')::integer, request -> 'options') THEN
-            result := coalesce(mppostgres.fresh_result(request), mppostgres.store(request));
+            BEGIN
+                result := coalesce(mppostgres.fresh_result(request), mppostgres.store(request));
+            EXCEPTION WHEN serialization_failure THEN
+                RETURN NULL;  -- another transaction has stored it since this one's snapshot
+            END;
         END IF;
     END IF;
     IF result IS NOT NULL AND request ->> 'window' IS NOT NULL THEN

@@ -15,7 +15,7 @@ BEGIN
         SELECT * FROM mppostgres.own_result
         WHERE result_table = relation
            OR relation IN (series, other_series) AND (window_points IS NULL OR m = window_points)
-        ORDER BY kind = 'profile', result_table
+        ORDER BY kind = 'profile', kind, m, options  -- the order in which calls take the locks
     LOOP
         -- Waiting here, rather than for the table, lets dashboards read on while a refresh finishes.
         PERFORM mppostgres.lock_result(entry.kind, entry.series, entry.other_series, entry.m, entry.options);

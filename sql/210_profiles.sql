@@ -75,9 +75,19 @@ COMMENT ON FUNCTION @extschema@.joinMatrixProfile IS
     'The distance from each window of series to its nearest window of other. Stored as jmp_<series>_<other>_<m>';
 
 CREATE FUNCTION mppostgres.wanted_positions(idx mppostgres.positions) RETURNS jsonb
-LANGUAGE sql RETURN CASE WHEN idx IS NULL THEN '{"all_positions": 1}' ELSE jsonb_build_object('positions', ARRAY(
-    SELECT DISTINCT mppostgres.at_least(1, 'idx', place)
-    FROM unnest((CASE WHEN idx::text LIKE '{%' THEN idx::text ELSE '{' || idx::text || '}' END)::bigint[]) place)) END;
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    places integer[];
+BEGIN
+    BEGIN
+        places := CASE WHEN idx::text LIKE '{%' THEN idx::text ELSE '{' || idx::text || '}' END;
+    EXCEPTION WHEN data_exception THEN
+        PERFORM mppostgres.fail('invalid_parameter_value', format('idx is "%s", which is not a position', idx),
+            'Pass a whole number, or an array of them.');
+    END;
+    RETURN CASE WHEN places IS NULL THEN '{"all_positions": 1}' ELSE jsonb_build_object(
+        'positions', ARRAY(SELECT DISTINCT mppostgres.at_least(1, 'idx', place) FROM unnest(places) place)) END;
+END $$;
 
 CREATE FUNCTION @extschema@.distanceProfile(
     series regclass, m mppostgres.span DEFAULT NULL, idx mppostgres.positions DEFAULT NULL, store boolean DEFAULT NULL,

@@ -56,3 +56,19 @@ COMMENT ON VIEW mppostgres.progress IS 'The calls that have been computing for m
 
 GRANT SELECT ON mppostgres.tsd, mppostgres.mpd, mppostgres.status, mppostgres.stored_finding, mppostgres.discords,
                 mppostgres.motifs, mppostgres.progress TO PUBLIC;
+
+-- A result's name cannot be a query parameter, so a dashboard that lets one be chosen goes through this.
+CREATE FUNCTION mppostgres.profile_between(result regclass, since timestamptz, until timestamptz, points integer DEFAULT 2000)
+RETURNS TABLE (ts timestamptz, distance float8)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM mppostgres.readable_result WHERE result_table = result AND kind IN ('profile', 'join'))
+       AND mppostgres.is_calendar(mppostgres.time_type_of(result, 'ts')) IS NOT FALSE AND since < until THEN
+        RETURN QUERY EXECUTE format(
+            'SELECT min(ts)::timestamptz, max(nnDist) FROM %s WHERE ts >= $1 AND ts <= $2'
+            ' GROUP BY date_bin($3, ts::timestamptz, $1) ORDER BY 1', result)
+        USING since, until, greatest((until - since) / greatest(points, 1), '1 microsecond');
+    END IF;
+END $$;
+COMMENT ON FUNCTION mppostgres.profile_between IS
+    'A stored profile over a time range, as the highest distance in each of so many steps';

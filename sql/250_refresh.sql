@@ -18,9 +18,9 @@ DECLARE
     request jsonb;
     failure text;
 BEGIN
-    IF entry.result_table IS NULL
-       OR NOT mppostgres.lock_result(entry.kind, entry.series, entry.other_series, entry.m, entry.options) THEN
-        RETURN;
+    PERFORM mppostgres.lock_result(entry.kind, entry.series, entry.other_series, entry.m, entry.options);
+    IF mppostgres.owner_of(result) IS NULL THEN
+        RETURN;  -- dropped meanwhile
     END IF;
     BEGIN
         PERFORM mppostgres.check_trusted(entry.series), mppostgres.check_trusted(entry.other_series);

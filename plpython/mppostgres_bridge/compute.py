@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from types import ModuleType
 
-from threadpoolctl import threadpool_limits
-
 import mppostgres_kernel
 from mppostgres_kernel import execution
 from mppostgres_kernel.errors import DataError, InputError
@@ -40,7 +38,8 @@ def pieces(text: str) -> Iterator[Json]:
 def _load_kind(request: Request) -> ModuleType:
     if request.version != mppostgres_kernel.__version__:
         raise errors.VersionError(
-            f"the extension is version {request.version}, but its Python package is {mppostgres_kernel.__version__}",
+            f"the extension is version {request.version}, "
+            f"but its Python package is {mppostgres_kernel.__version__}",
             hint="Run ALTER EXTENSION mppostgres UPDATE, and reconnect.",
         )
     if request.kind not in {module.name for module in pkgutil.iter_modules(kinds.__path__)}:
@@ -50,10 +49,8 @@ def _load_kind(request: Request) -> ModuleType:
 
 def _produce(request: Request) -> Iterator[Json]:
     kind = _load_kind(request)
-    # Library pools in several backends starve each other. The kernel has threads of its own.
-    threadpool_limits(1)
     if hasattr(kind, "pairs"):
-        sizes = (request.source.survey[sensor]["rows"] for sensor in request.sensors)
+        sizes = (request.source.survey[sensor]["points"] for sensor in request.sensors)
         limits.check_pairs(sum(kind.pairs(request, size) for size in sizes))
     yield from _mine_together(kind, request) if hasattr(kind, "mine_all") else _mine_each(kind, request)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from mppostgres_kernel.mining import Discord, Motif, discord_score
 
 from mppostgres_kernel.arrays import Mask
+from mppostgres_kernel.mining import Discord, Motif, discord_score
 from mppostgres_kernel.series import idle_windows
 
 from .outcome import Outcome
@@ -21,6 +21,8 @@ Ranker = Callable[[int, Mask | None], list[Json]]
 
 def describe_discords(request: Request, series: Series, discords: list[Discord]) -> list[Json]:
     m = request.m
+    distances = np.array([found.distance for found in discords])
+    scores = discord_score(distances, series.values, m, normalize=request.normalize)
     return [
         series.place(found.offset, m)
         | series.place(found.neighbour, m, "nn_")
@@ -28,7 +30,7 @@ def describe_discords(request: Request, series: Series, discords: list[Discord])
             "rank": rank,
             "m": m,
             "distance": found.distance,
-            "score": discord_score(series.values, m, found),
+            "score": scores[rank - 1],
             "subsequence": series.values[found.offset : found.offset + m],
         }
         for rank, found in enumerate(discords, 1)

@@ -47,7 +47,7 @@ def _element(value: Any) -> str:
 
 
 def array_literal(column: Column) -> str:
-    """JSON spells numbers, booleans and null as PostgreSQL's arrays do, and ten times as fast as a list travels."""
+    """JSON spells numbers, booleans and null as PostgreSQL's arrays do, and is far faster than a list."""
     if not isinstance(column, np.ndarray) or column.ndim > 1 or column.dtype.kind not in "biuf":
         return "{" + ",".join(map(_element, column)) + "}"
     if isinstance(column, np.ma.MaskedArray):

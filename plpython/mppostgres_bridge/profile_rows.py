@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
-from mppostgres_kernel.profiles import Profile
 
 from mppostgres_kernel.arrays import Ints
+from mppostgres_kernel.profiles import Profile
 
 from .blocks import describe_blocks, old_offsets
 from .outcome import Outcome

@@ -8,7 +8,7 @@ import plpy
 from .server import query
 
 QUIET_SECONDS = 1.0
-NOTICE_SECONDS = 15.0
+NOTICE_SECONDS = 5.0  # the first comes after this long, and later ones ever more seldom
 
 
 class ClientGoneError(Exception):
@@ -34,7 +34,7 @@ class Progress:
         left = f", {elapsed * (1 - done) / done:.0f} s left" if done > 0.001 else ""
         # Every role can read application_name, so it names no series.
         self._show(f"mppostgres {done:.0%}{left}")
-        if now - self.noticed >= NOTICE_SECONDS:
+        if now - self.noticed >= max(NOTICE_SECONDS, elapsed / 5):
             self.noticed = now
             plpy.info(f"{done:.0%} done{left}")
         # The server makes this check only if client_connection_check_interval was set before the statement.
@@ -44,7 +44,8 @@ class Progress:
     def _begin(self) -> None:
         session = query(
             "SELECT current_setting('application_name') AS name, EXISTS ("
-            "SELECT FROM pg_stat_get_activity(pg_backend_pid()) WHERE backend_type = 'client backend') AS has_client"
+            "SELECT FROM pg_stat_get_activity(pg_backend_pid()) WHERE backend_type = 'client backend'"
+            ") AS has_client"
         )[0]
         self.application_name, self.has_client = session["name"], session["has_client"]
 

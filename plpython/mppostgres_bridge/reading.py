@@ -1,4 +1,4 @@
-"""Rows to arrays. Each column comes as one packed value, in any order, with the fingerprint of the same scan."""
+"""Rows to arrays. Each column comes as one packed value, with the fingerprint of the same scan."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

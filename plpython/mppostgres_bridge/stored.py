@@ -35,7 +35,8 @@ class StoredPart:
         """The sensor's rows in the order of idx. Each argument names a column and gives its PACKING."""
         types = {"idx": "int4"} | types
         sql = query(
-            "SELECT mppostgres.sensor_filter_sql('sensor', $1) AS filter, mppostgres.to_ticks_sql('ts', $2) AS ticks",
+            "SELECT mppostgres.sensor_filter_sql('sensor', $1) AS filter,"
+            " mppostgres.to_ticks_sql('ts', $2) AS ticks",
             ("text", self.source.id_type),
             ("text", self.source.time_type),
         )[0]
@@ -56,8 +57,8 @@ def stored_part(table: int | None, source: Source, sensor: str) -> StoredPart | 
     if table is None:
         return None
     for row in query(
-        "SELECT result_table::text AS table, fingerprint, row_count, covers, state FROM mppostgres.readable_part"
-        " WHERE result_table = $1 AND sensor = $2 AND NOT summary ? 'problem'",
+        "SELECT result_table::text AS table, fingerprint, row_count, covers, state"
+        " FROM mppostgres.readable_part WHERE result_table = $1 AND sensor = $2 AND NOT summary ? 'problem'",
         ("oid", table),
         ("text", sensor),
     ):

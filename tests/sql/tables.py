@@ -1,12 +1,12 @@
 """Series for tests, and ways to load and query them."""
 
+from collections import namedtuple
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import psycopg
 import pytest
-from psycopg.rows import namedtuple_row
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 MINUTE = timedelta(minutes=1)
@@ -37,7 +37,9 @@ def load(db, table, values):
 
 
 def rows(db, sql, *arguments):
-    return db.cursor(row_factory=namedtuple_row).execute(sql, arguments or None).fetchall()
+    cursor = db.execute(sql, arguments or None)
+    row = namedtuple("Row", [each.name for each in cursor.description], rename=True)
+    return [row(*each) for each in cursor]
 
 
 def column(db, sql, *arguments):

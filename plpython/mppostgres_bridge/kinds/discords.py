@@ -1,9 +1,9 @@
 """Exact discords from the pruned search, with no full profile."""
 
 import numpy as np
-from mppostgres_kernel.mining import Discord, find_discords
 
 from mppostgres_kernel.arrays import Mask
+from mppostgres_kernel.mining import Discord, find_discords
 
 from ..findings import add_lists, describe_discords
 from ..outcome import Outcome

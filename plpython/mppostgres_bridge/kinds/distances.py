@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from mppostgres_kernel.profiles import distance_profile
 
 from mppostgres_kernel import execution
 from mppostgres_kernel.arrays import Ints
 from mppostgres_kernel.errors import DataError, LimitError
+from mppostgres_kernel.profiles import describe, distance_block
 
 from ..outcome import Column, Outcome
 from ..request import Request
@@ -25,7 +25,7 @@ def _positions(request: Request, series: Series, stored: list[int], count: int) 
         return [idx for idx in stored if idx <= count]
     if (last := max(request.wanted["positions"], default=0)) > count:
         raise DataError(
-            f'idx is {last}, but series "{series.source.name}" has only {count} windows of {request.m} points',
+            f'idx is {last}, but series "{series.source.name}" has only {count} windows',
             hint=f"Pass positions from 1 to {count}.",
         )
     return sorted(request.wanted["positions"])
@@ -34,14 +34,14 @@ def _positions(request: Request, series: Series, stored: list[int], count: int) 
 def _rows(
     request: Request, series: Series, offsets: Ints, positions: list[int]
 ) -> Iterator[dict[str, Column]]:
-    values, times, count = series.values, series.points.times[offsets], len(offsets)
+    windows = describe(series.values, request.m, request.normalize)
+    times, count, everywhere = series.points.times[offsets], len(offsets), (0, len(windows.usable))
     step = max(1, BATCH_ROWS // count)
     for start in range(0, len(positions), step):
         execution.checkpoint(start / len(positions))
         idx = np.array(positions[start : start + step])
-        queries = (values[at : at + request.m] for at in offsets[idx - 1])
         distances = [
-            distance_profile(query, values, normalize=request.normalize)[offsets] for query in queries
+            distance_block(windows, windows, (at, at + 1), everywhere)[0, offsets] for at in offsets[idx - 1]
         ]
         yield {
             "idx": np.repeat(idx, count),

@@ -1,11 +1,11 @@
 """The matrix profile of a series, with its top discords and motifs."""
 
 import numpy as np
-from mppostgres_kernel.mining import Discord, top_discords, top_motifs
-from mppostgres_kernel.profiles import Profile, self_join, update_self_join
 
 from mppostgres_kernel import execution
 from mppostgres_kernel.arrays import Mask
+from mppostgres_kernel.mining import Discord, top_discords, top_motifs
+from mppostgres_kernel.profiles import Profile, self_join, update_self_join
 
 from ..blocks import window_origins
 from ..findings import STORED_DEPTH, Ranker, add_lists, describe_discords, describe_motifs

@@ -19,7 +19,7 @@ def _count(ticks: int, fleet: Iterator[Series]) -> int:
     }
     if len(steps) > 1:
         raise InputError(
-            f"m is an interval, but the sensors' steps differ: from {steps[max(steps)]} to {steps[min(steps)]}",
+            f"m is an interval, but the sensors' steps run from {steps[max(steps)]} to {steps[min(steps)]}",
             detail="All sensors are mined with the same number of points.",
             hint=f"Add every => '{steps[min(steps)]}', or mine one sensor.",
         )
