@@ -6,16 +6,16 @@ export MPPOSTGRES_POSTGRES = $(POSTGRES)
 
 DEVSERVER = $(PYTHON) -m devserver
 TOOL = $(DEVSERVER) --with dev tool
-PYTEST = $(DEVSERVER) --with dev python -m pytest -o pythonpath=.
+PYTEST = $(DEVSERVER) --with dev $(EXTRA_GROUP) python -m pytest -o pythonpath=.
 # The whole suite runs on two workers; a chosen part runs in one process.
 WORKERS = $(if $(ARGS),,-n 2 --dist worksteal)
 
-.PHONY: demo psql dsn stop test test-long lint bench lock
+.PHONY: demo psql dsn stop destroy test test-long test-docker lint bench lock install uninstall
 
 demo:
 	@$(DEVSERVER) psql -X --quiet --set=ON_ERROR_STOP=1 --pset=pager=off --file=examples/demo.sql
 
-psql dsn stop:
+psql dsn stop destroy:
 	@$(DEVSERVER) $@ $(ARGS)
 
 test:
@@ -23,6 +23,11 @@ test:
 
 test-long:
 	@$(PYTEST) -m long $(ARGS)
+
+test-docker: EXTRA_GROUP = --with docker
+test-docker:
+	docker build --file docker/Dockerfile --tag mppostgres .
+	@$(PYTEST) --image=mppostgres $(or $(ARGS),tests/sql tests/test_docs.py)
 
 lint:
 	@$(TOOL) ruff check
@@ -34,3 +39,6 @@ bench:
 
 lock:
 	@$(TOOL) devserver.relock
+
+install uninstall:
+	@$(PYTHON) -B extension/from_checkout.py $@ --pg-config "$(PG_CONFIG)" $(ARGS)

@@ -5,17 +5,17 @@ import os
 import sys
 
 from . import runtime
-from .host import SetupError, home
+from .host import SetupError
 
 parser = argparse.ArgumentParser(prog="python3 -m devserver")
 parser.add_argument("--with", dest="groups", action="append", default=[], help="a dependency group")
 parser.add_argument("command", nargs=argparse.REMAINDER, help="a function of commands.py, and its arguments")
 arguments = parser.parse_args()
 try:
-    if arguments.command == ["stop"] and not any(home().glob("checkout-*")):
+    if arguments.command in (["stop"], ["destroy"]) and not runtime.state().exists():
         sys.exit()
     runtime.install(*arguments.groups)
-except SetupError as error:
+except (SetupError, OSError) as error:
     sys.exit(str(error))
 os.execv(
     runtime.python(), [str(runtime.python()), "-E", "-s", "-m", "devserver.commands", *arguments.command]

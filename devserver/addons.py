@@ -44,11 +44,12 @@ def build_missing(prefix: Path) -> None:
         say(f"Building {name}")
         try:
             with tempfile.TemporaryDirectory(dir=prefix.parent) as folder:
-                build(_fetch_source(name.replace("_", "-"), Path(folder)), prefix / "bin" / "pg_config")
+                source = _fetch_source(name.replace("_", "-"), Path(folder))
+                build(source, prefix / "bin" / "pg_config")
             outcome.write_text("")
         except SetupError as error:
-            outcome.write_text(str(error))
-            say(f"Going on without {name}. The reason is in {outcome}; delete that file to try again.")
+            outcome.write_text(f"{error}\nDelete {outcome} to try again.")
+            say(f"Going on without {name}. The reason is in {outcome}.")
 
 
 def why_missing(prefix: Path, name: str) -> str:
@@ -63,7 +64,7 @@ def _outcome(prefix: Path, name: str) -> Path:
 def _fetch_source(package: str, folder: Path) -> Path:
     """apt works in `folder` alone, so this needs no rights and changes nothing on the machine."""
     (folder / "lists" / "partial").mkdir(parents=True)
-    (folder / "sources.list").write_text(f"deb-src [signed-by={KEYRING}] {_debian_mirror()} {SUITE} main\n")
+    (folder / "sources.list").write_text(f"deb-src [signed-by={KEYRING}] {debian_mirror()} {SUITE} main\n")
     options = [
         f"-oDir::Etc::SourceList={folder}/sources.list",
         "-oDir::Etc::SourceParts=/dev/null",
@@ -75,7 +76,7 @@ def _fetch_source(package: str, folder: Path) -> Path:
     return next(path for path in folder.glob(f"{package}-*") if path.is_dir())
 
 
-def _debian_mirror() -> str:
+def debian_mirror() -> str:
     mirrors = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)").split()
     for mirror in mirrors:
         if mirror.endswith("/debian/"):

@@ -36,13 +36,10 @@ def tool(*arguments: str) -> None:
     _become(runtime.python(), "-E", "-s", "-m", *arguments)
 
 
-def stop() -> None:
-    main_server.stop()
-
-
 if __name__ == "__main__":
     commands: dict[str, Callable[..., None]] = {
-        command.__name__: command for command in (dsn, psql, python, tool, stop)
+        command.__name__: command
+        for command in (dsn, psql, python, tool, main_server.stop, main_server.destroy)
     }
     try:
         commands[sys.argv[1]](*sys.argv[2:])

@@ -7,6 +7,7 @@ import grp
 import hashlib
 import os
 import pwd
+import re
 import stat
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from typing import Any
 CHECKOUT = Path(__file__).resolve().parents[1]
 IS_ROOT = os.geteuid() == 0
 UNALLOCATED_GROUPS = range(60600, 61000)
+# A socket's path holds 107 bytes, and those below the home take up to 60.
+LONGEST_HOME = 47
 
 
 class SetupError(Exception):
@@ -28,13 +31,18 @@ class SetupError(Exception):
 @cache
 def home() -> Path:
     """One folder per user, outside the checkout: short, free of spaces and readable by the server."""
-    path = Path(os.environ.get("MPPOSTGRES_HOME") or f"/var/tmp/mppostgres-{os.geteuid()}").absolute()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = Path(os.environ.get("MPPOSTGRES_DIR") or "/var/tmp", f"mppostgres-{os.geteuid()}").absolute()
+    if not re.fullmatch(rf"[\w./-]{{1,{LONGEST_HOME}}}", str(path), re.ASCII):
+        raise SetupError(
+            f"{path} cannot hold a server: that takes at most {LONGEST_HOME} characters of A-Z a-z 0-9 _ . / -\n"
+            "Name another folder in MPPOSTGRES_DIR."
+        )
+    path.mkdir(mode=0o700, exist_ok=True)
     found = path.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o067:
         raise SetupError(
             f"{path} is not a folder that only you can open, so others could reach a server kept there.\n"
-            "Remove it, or name a new folder in MPPOSTGRES_HOME."
+            "Remove it, or name another place in MPPOSTGRES_DIR."
         )
     if IS_ROOT and found.st_gid not in UNALLOCATED_GROUPS:
         # PostgreSQL refuses root, so it runs as nobody. Other programs do too: the way in is a group

@@ -7,14 +7,9 @@ from . import kernel_cache, runtime
 from .host import CHECKOUT, digest, exclusive, home, run, stamped
 
 
-def state() -> Path:
-    """What outlives a change of the locks: the servers' data."""
-    return home() / f"checkout-{digest(bytes(CHECKOUT))}-{runtime.MAJOR}"
-
-
 def prefix() -> Path:
-    """As long as the runtime's prefix, which `_link_programs` overwrites with it."""
-    return home() / f"install-{digest(bytes(state()), bytes(runtime.prefix()))}" / "postgresql"
+    """As long as the runtime's prefix, which `link_programs` overwrites with it."""
+    return home() / f"install-{digest(bytes(runtime.state()), bytes(runtime.prefix()))}" / "postgresql"
 
 
 def code() -> Path:
@@ -34,12 +29,12 @@ def environment() -> dict[str, str]:
 def update() -> None:
     """Install the checkout as it is now. With nothing changed, this only compares files."""
     runtime.install()
-    with exclusive(state()):
+    with exclusive(runtime.state()):
         prefix().mkdir(parents=True, exist_ok=True)
         addons = b"".join(path.read_bytes() for path in sorted(runtime.prefix().parent.glob("*.outcome")))
         with stamped(prefix() / "linked", digest(addons)) as due:
             if due:
-                _link_programs()
+                link_programs(prefix())
         files = _wheel_files()
         key = digest(*(bytes(name) + content for name, content in files.items()))
         with stamped(prefix() / "installed", key) as due:
@@ -49,21 +44,25 @@ def update() -> None:
                     "import sys, pathlib, mppostgres_install.files as f; f.install(pathlib.Path(sys.argv[1]))"
                 )
                 run(runtime.python(), "-B", "-c", script, extension_folder(), env=environment())
+        kernel = (content for name, content in files.items() if name.parts[0] == "mppostgres_kernel")
+        with stamped(prefix() / "compiled", digest(*kernel)) as due:
+            if due:
                 kernel_cache.refresh(code(), environment())
 
 
-def _link_programs() -> None:
-    """Share the runtime's files, but have an extension folder of our own.
+def link_programs(target: Path) -> None:
+    """Make `target` a PostgreSQL that shares the runtime's files, but has an extension folder of its own.
 
     Its path is compiled into two programs, which are relocated as conda does it.
     """
     shared = runtime.prefix()
-    run("cp", "-alf", shared / "bin", shared / "share", prefix())
-    run("ln", "-sf", shared / "lib", shared / "include", prefix())
+    assert len(bytes(target)) == len(bytes(shared))
+    run("cp", "-alf", shared / "bin", shared / "share", target)
+    run("ln", "-sf", shared / "lib", shared / "include", target)
     for name in ("postgres", "pg_config"):
-        program = prefix() / "bin" / name
+        program = target / "bin" / name
         program.unlink()
-        program.write_bytes((shared / "bin" / name).read_bytes().replace(bytes(shared), bytes(prefix())))
+        program.write_bytes((shared / "bin" / name).read_bytes().replace(bytes(shared), bytes(target)))
         program.chmod(0o755)
 
 
@@ -76,17 +75,17 @@ def _wheel_files() -> dict[Path, bytes]:
     return {
         target / name: (CHECKOUT / source / name).read_bytes()
         for source, target in folders.items()
-        for name in _files_under(CHECKOUT / source)
+        for name in files_under(CHECKOUT / source)
     }
 
 
-def _files_under(folder: Path) -> list[Path]:
+def files_under(folder: Path) -> list[Path]:
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     return [path for path in paths if "__pycache__" not in path.parts]
 
 
 def _mirror(files: dict[Path, bytes]) -> None:
-    for name in set(_files_under(code())) - set(files):
+    for name in set(files_under(code())) - set(files):
         (code() / name).unlink()
     written = []
     for name, content in files.items():

@@ -1,20 +1,21 @@
 """The server behind `make psql` and `make dsn`, whose database lasts."""
 
+import shutil
 import time
 
-from . import installation
+from . import installation, runtime
 from .host import SetupError, digest, exclusive, say, stamped
 from .server import DATABASE, Server, remove_abandoned_servers
 
 
 def _server() -> Server:
-    return Server(installation.state() / "main")
+    return Server(runtime.state() / "main")
 
 
 def start() -> Server:
     installation.update()
     server = _server()
-    with exclusive(installation.state()):
+    with exclusive(runtime.state()):
         server.start()
         scripts = sorted(installation.extension_folder().glob("mppostgres*"))
         with stamped(server.folder / "scripts", digest(*(path.read_bytes() for path in scripts))) as due:
@@ -27,9 +28,15 @@ def start() -> Server:
 
 
 def stop() -> None:
-    with exclusive(installation.state()):
+    with exclusive(runtime.state()):
         _server().stop()
         remove_abandoned_servers()
+
+
+def destroy() -> None:
+    stop()
+    for folder in (installation.prefix().parent, runtime.state()):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _has_database(server: Server) -> bool:

@@ -1,5 +1,7 @@
 """Rewrite the lock files from pyproject.toml. Python pins that still fit are kept."""
 
+import tomllib
+
 from . import runtime
 from .host import CHECKOUT, run
 
@@ -14,7 +16,7 @@ def compile_lock(name: str, *sources: str) -> None:
 
 def main() -> None:
     compile_lock("server", "pyproject.toml")
-    for group in ("dev", "bench"):
+    for group in tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["dependency-groups"]:
         compile_lock(group, f"--group={group}", f"--constraints={runtime.LOCKS / 'server.txt'}")
     for major, constraints in SERVERS.items():
         lock = runtime.LOCKS / f"postgresql-{major}.txt"

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from . import addons
-from .host import digest, exclusive, home, run, say, stamped
+from .host import CHECKOUT, digest, exclusive, home, run, say, stamped
 
 LOCKS = Path(__file__).resolve().parent / "locks"
 MAJOR = os.environ.get("MPPOSTGRES_POSTGRES") or "17"
@@ -20,6 +20,11 @@ MAJOR = os.environ.get("MPPOSTGRES_POSTGRES") or "17"
 def prefix() -> Path:
     locks = (LOCKS / f"postgresql-{MAJOR}.txt", LOCKS / "server.txt")
     return home() / f"runtime-{digest(*(lock.read_bytes() for lock in locks))}" / "postgresql"
+
+
+def state() -> Path:
+    """This checkout's servers and their data, which outlive a change of the locks."""
+    return home() / f"checkout-{digest(bytes(CHECKOUT))}-{MAJOR}"
 
 
 def python() -> Path:
@@ -38,11 +43,18 @@ def install(*groups: str) -> None:
     with exclusive(folder):
         addons.build_missing(prefix())
     for group in groups:
-        lock, stamps = LOCKS / f"{group}.txt", folder / f"{group}-group"
-        with exclusive(stamps), stamped(stamps / "installed", digest(lock.read_bytes())) as due:
-            if due:
-                say(f"Installing the {group} packages")
-                _pip(python(), lock)
+        _install_group(group)
+
+
+def _install_group(group: str) -> None:
+    """Packages that another checkout has added can stay."""
+    lock, record = LOCKS / f"{group}.txt", prefix().parent / f"{group}-packages" / "installed"
+    with exclusive(record.parent):
+        installed = record.read_text().splitlines() if record.exists() else []
+        if not set(lock.read_text().splitlines()) <= set(installed):
+            say(f"Installing the {group} packages")
+            _pip(python(), lock)
+            shutil.copyfile(lock, record)
 
 
 def conda(*arguments: str | Path) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -47,6 +48,8 @@ class Server:
     def start(self) -> None:
         if not self.data.exists():
             self._initialize()
+        while self.is_running() and self._is_between_states():
+            time.sleep(0.1)
         if self.is_running():
             if (self.data / "postmaster.opts").read_text().startswith(str(self.bin)):
                 return
@@ -85,6 +88,11 @@ class Server:
                 os.kill(pid, signal.SIGKILL)
         while any(_process_status(pid)[:1] not in ([], ["Z"]) for pid in processes):
             time.sleep(0.02)
+
+    def _is_between_states(self) -> bool:
+        """Recovering from a backend's crash, or shutting down."""
+        probe: list[str | Path] = [self.bin / "pg_isready", "--quiet", "--dbname", self.dsn("postgres")]
+        return subprocess.call(probe, env=self.environment) == 1
 
     def _initialize(self) -> None:
         partial = give_to_server(self.folder) / "data.partial"
@@ -125,7 +133,7 @@ def temporary_server(environment: dict[str, str] | None = None, **settings: str)
     """A new cluster with the checkout's current code, removed at the end."""
     installation.update()
     remove_abandoned_servers()
-    folder = Path(tempfile.mkdtemp(prefix=f"tmp-{os.getpid()}-", dir=installation.state()))
+    folder = Path(tempfile.mkdtemp(prefix=f"tmp-{os.getpid()}-", dir=runtime.state()))
     server = Server(folder, environment, **settings)
     try:
         server.start()
@@ -136,7 +144,7 @@ def temporary_server(environment: dict[str, str] | None = None, **settings: str)
 
 def remove_abandoned_servers() -> None:
     """Those whose test run or benchmark was killed."""
-    for folder in installation.state().glob("tmp-*"):
+    for folder in runtime.state().glob("tmp-*"):
         if not _process_status(folder.name.split("-")[1]):
             _remove(Server(folder))
 

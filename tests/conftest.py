@@ -30,9 +30,21 @@ def open_connection(dsn, **options):
     return connection
 
 
+def pytest_addoption(parser):
+    parser.addoption("--image", help="run the SQL tests against a container of this Docker image")
+
+
+def start_server(image):
+    if image:
+        from tests.container import container_server
+
+        return container_server(image)
+    return temporary_server(fsync="off")
+
+
 @pytest.fixture(scope="session")
-def server():
-    with temporary_server(fsync="off") as server:
+def server(pytestconfig):
+    with start_server(pytestconfig.getoption("image")) as server:
         server.psql(f"CREATE DATABASE {TEMPLATE}")
         server.psql("CREATE EXTENSION mppostgres CASCADE", database=TEMPLATE)
         yield server
