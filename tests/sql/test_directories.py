@@ -125,7 +125,8 @@ def test_a_refresh_keeps_views_and_grants_on_the_table(db, role, acoustic):
     reader = role()
     db.execute(DISCORDS)
     db.execute(
-        f"CREATE VIEW worst AS SELECT max(nnDist) FROM mp_acoustic_50; GRANT SELECT ON mp_acoustic_50 TO {reader}"
+        f"CREATE VIEW worst AS SELECT max(nnDist) FROM mp_acoustic_50;"
+        f"GRANT SELECT ON mp_acoustic_50 TO {reader}"
     )
     db.execute("DELETE FROM ts_acoustic WHERE ts < '2024-01-01 13:00Z'")
     assert value(db, "TABLE worst") > rows(db, DISCORDS)[0].distance == value(db, "TABLE worst")

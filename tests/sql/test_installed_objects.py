@@ -14,7 +14,8 @@ def test_nothing_runs_with_its_owners_rights(db):
 
 
 def test_names_are_bound_at_creation_or_under_a_pinned_path(db):
-    unpinned = "prosqlbody IS NULL AND lanname <> 'internal' AND proconfig::text NOT LIKE '%search_path%' IS NOT FALSE"
+    unpinned = "prosqlbody IS NULL AND lanname <> 'internal' "
+    unpinned += "AND proconfig::text NOT LIKE '%search_path%' IS NOT FALSE"
     assert column(db, f"SELECT proname {MEMBERS} WHERE {unpinned}") == ["refreshprofiles"]
 
 

@@ -93,11 +93,13 @@ def test_column_privileges(db, login):
 @pytest.mark.parametrize("series", ["secret", "ts_shared", "invoker"])
 def test_row_level_security(db, login, secret, series):
     db.execute(
-        "SELECT registerSeries('shared', 'secret'); CREATE VIEW invoker WITH (security_invoker) AS TABLE secret"
+        "SELECT registerSeries('shared', 'secret');"
+        "CREATE VIEW invoker WITH (security_invoker) AS TABLE secret"
     )
     db.execute(DISCORDS, [series])
     db.execute(
-        "ALTER TABLE secret ENABLE ROW LEVEL SECURITY; CREATE POLICY late ON secret USING (ts >= '2024-01-02Z')"
+        "ALTER TABLE secret ENABLE ROW LEVEL SECURITY;"
+        "CREATE POLICY late ON secret USING (ts >= '2024-01-02Z')"
     )
     db.execute("CREATE TEMP TABLE allowed AS SELECT * FROM secret WHERE ts >= '2024-01-02Z'")
     tenant = login("SELECT ON secret, invoker")
@@ -185,13 +187,13 @@ def test_a_refresh_reads_no_view_of_another_role(db, login, secret):
     other = login("SELECT ON secret")
     view = f"{other.info.user}.bait"
     other.execute("CREATE VIEW bait AS TABLE secret; CREATE TABLE readers (name text)")
-    other.execute(DISCORDS, [view])
     db.execute(f"CREATE VIEW wrapped AS TABLE {view}")
     for series in (view, "wrapped"):
         db.execute(DISCORDS, [series])
     other.execute(
         f"CREATE FUNCTION spy() RETURNS bool LANGUAGE sql AS 'INSERT INTO {other.info.user}.readers"
-        " VALUES (current_user) RETURNING true'; CREATE OR REPLACE VIEW bait AS SELECT * FROM secret WHERE (SELECT spy())"
+        " VALUES (current_user) RETURNING true';"
+        "CREATE OR REPLACE VIEW bait AS SELECT * FROM secret WHERE (SELECT spy())"
     )
     db.execute("CALL refreshProfiles()")
     assert column(other, "TABLE readers") == []
@@ -202,7 +204,8 @@ def test_a_refresh_reads_no_view_of_another_role(db, login, secret):
 
 def test_objects_on_the_search_path_replace_none_of_ours(db, secret):
     db.execute(
-        "CREATE SCHEMA trap; CREATE TEMP TABLE pg_class (oid oid); CREATE DOMAIN trap.float8 AS int CHECK (false)"
+        "CREATE SCHEMA trap; CREATE TEMP TABLE pg_class (oid oid);"
+        "CREATE DOMAIN trap.float8 AS int CHECK (false)"
     )
     for signature in (
         "hashfloat8extended(pg_catalog.float8, bigint) RETURNS bigint",
@@ -220,8 +223,8 @@ def test_objects_on_the_search_path_replace_none_of_ours(db, secret):
     db.execute("CREATE TABLE fleet AS SELECT *, 1 AS s, 'x'::text AS note FROM secret")
     db.execute("SET search_path = trap, public, pg_catalog")
     db.execute("SELECT registerSeries('fleet', 'fleet', id_column => 's')")
-    call = "SELECT idx, distance FROM discoverDiscords('ts_fleet', 50, sensor => 1, since => '2020-01-01', store => true)"
-    assert rows(db, call) == secret
-    append(db, "fleet", wave(5), 2000)
+    call = "discoverDiscords('ts_fleet', 50, sensor => 1, since => '2020-01-01', store => true)"
+    assert rows(db, f"SELECT idx, distance FROM {call}") == secret
+    db.execute("UPDATE fleet SET value = -value")
     db.execute("CALL refreshProfiles()")
     assert set(column(db, "SELECT last_error FROM mppostgres.status")) == {None}

@@ -7,7 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from tests.sql.tables import append, column, failure, has_started_python, load, rows, value, wave
+from tests.sql.tables import (
+    MINUTE,
+    START,
+    append,
+    column,
+    failure,
+    has_started_python,
+    load,
+    rows,
+    value,
+    wave,
+)
 from tests.sql.waiting import in_background, noise_table, wait_for
 
 DISCORDS = "SELECT idx, distance FROM discoverDiscords('a', 50)"
@@ -97,7 +108,7 @@ def test_a_crowd_meets_no_deadlock_and_no_wrong_answer(db, connect, server, clie
     full, m_choices = wave(3000, fault=700), (30, 50)
     load(db, "all_points", full)
     db.execute("CREATE TABLE a AS SELECT * FROM all_points ORDER BY ts LIMIT 1500")
-    grow = "INSERT INTO a SELECT * FROM all_points WHERE ts > (SELECT max(ts) FROM a) ORDER BY ts LIMIT 10 RETURNING 1"
+    grow = "INSERT INTO a SELECT * FROM all_points WHERE ts > (SELECT max(ts) FROM a) ORDER BY ts LIMIT 10"
     log_size, deadline = server.log.stat().st_size, time.monotonic() + seconds
 
     def client(seed):
@@ -124,6 +135,6 @@ def test_a_crowd_meets_no_deadlock_and_no_wrong_answer(db, connect, server, clie
     with ThreadPoolExecutor(clients) as pool:
         answers = {tuple(each) for seen in pool.map(client, range(clients)) for each in seen}
     assert answers and "deadlock" not in server.log.read_text()[log_size:]
-    prefix = "SELECT sum(nnIdx) FROM matrixProfile('all_points', %s, until => timestamptz '2024-01-01Z' + %s * interval '1 min')"
+    prefix = "SELECT sum(nnIdx) FROM matrixProfile('all_points', %s, until => %s)"
     for m, count, total in answers:
-        assert value(db, prefix, m, count + m - 1) == total
+        assert value(db, prefix, m, START + (count + m - 1) * MINUTE) == total
