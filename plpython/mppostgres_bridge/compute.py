@@ -3,6 +3,7 @@
 import contextvars
 import importlib
 import pkgutil
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from types import ModuleType
@@ -32,6 +33,8 @@ def pieces(text: str) -> Iterator[Json]:
             yield found
         progress.finish()
     except errors.EXPECTED as error:
+        # The frames may hold a map that is half consumed, and with it running threads.
+        traceback.clear_frames(error.__traceback__)
         yield piece(error=to_json(errors.describe(error)))
 
 

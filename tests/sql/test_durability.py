@@ -46,7 +46,7 @@ def test_dump_and_restore(db, connect, server, database, role, jobs):
     for name in ("gone", "orphaned"):
         load(db, name, wave(200))
         db.execute(DISCORDS, [name])
-    db.execute("CREATE TABLE fleet AS SELECT *, s FROM a, unnest('{x, y}'::text[]) s")
+    db.execute("CREATE TABLE fleet AS SELECT * FROM a, unnest('{x, y}'::text[]) s")
     db.execute("SELECT registerSeries('plant', 'fleet', id_column => 's', every => '2 minutes')")
     db.execute("CREATE VIEW top AS SELECT idx FROM discoverDiscords('a', '50 minutes')")
     db.execute(

@@ -51,6 +51,7 @@ def cancel(db, connect, call, delay=None):
     worker.cancel_safe()
     with pytest.raises(psycopg.errors.QueryCanceled):
         call.result(timeout=1)
+    time.sleep(0.1)  # a joined thread stays listed until the system has reaped it
     assert threads(worker) <= idle_threads
     assert rows(worker, "SHOW application_name") == [("",)]
     worker.close()
