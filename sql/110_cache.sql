@@ -55,7 +55,8 @@ BEGIN
         WHERE CASE WHEN seen.key IS NULL THEN asked IS NULL OR part.sensor = ANY (asked)
                    ELSE (part.fingerprint = concat(seen.value ->> 'fingerprint', other_fingerprint)
                          AND part.algorithm = current_algorithm
-                         AND CASE WHEN part.summary ? 'problem' THEN part.covers = wanted AND asked IS NULL AND seen.key <> ''
+                         AND CASE WHEN part.summary ? 'problem' THEN asked IS NULL
+                                       AND part.covers -> 'positions' IS NOT DISTINCT FROM wanted -> 'positions'
                                   ELSE mppostgres.covers(part.covers, wanted) END) IS NOT TRUE END);
 END $$;
 

@@ -22,10 +22,10 @@ CREATE FUNCTION mppostgres.pruned_if_better(request jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     largest_profile CONSTANT integer := 500000;
-    longest bigint := (SELECT max((value ->> 'points')::bigint) FROM jsonb_each(request #> '{source, survey}'));
+    points bigint := (SELECT sum((value ->> 'points')::bigint) FROM jsonb_each(request #> '{source, survey}'));
 BEGIN
     IF request -> 'options' ?| '{neighbor, direction, history_since, history_until}'
-       OR mppostgres.can_store(request) AND (longest <= largest_profile OR (request ->> 'store')::boolean
+       OR mppostgres.can_store(request) AND (points <= largest_profile OR (request ->> 'store')::boolean
                                              OR mppostgres.own_table(request) IS NOT NULL) THEN
         RETURN request;
     ELSIF mppostgres.fresh_result(request) IS NOT NULL THEN

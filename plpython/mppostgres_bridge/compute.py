@@ -20,6 +20,8 @@ from .request import Json, Request, parse
 from .series import Series
 from .wording import treatment
 
+SHORT_SENSOR_ROWS = 100_000
+
 
 def pieces(text: str) -> Iterator[Json]:
     progress = Progress()
@@ -58,14 +60,6 @@ def _produce(request: Request) -> Iterator[Json]:
     yield from _mine_together(kind, request) if hasattr(kind, "mine_all") else _mine_each(kind, request)
 
 
-def _shares(request: Request) -> Iterator[tuple[Rows, float, float]]:
-    """Each sensor's rows, with the part of the whole work that they are."""
-    sensors = request.sensors
-    for place, rows in enumerate(read_rows(request, request.source, sensors)):
-        execution.checkpoint(place / len(sensors))
-        yield rows, place / len(sensors), (place + 1) / len(sensors)
-
-
 def _problem(request: Request, error: DataError) -> Json:
     """In a fleet a sensor that cannot be mined is reported and skipped."""
     if request.source.id_column is None or request.source.sensors is not None and not request.refresh:
@@ -77,19 +71,39 @@ def _summary(counts: Counter[str], outcome: Outcome) -> Json:
     return {"counts": counts + Counter(outcome.counts), "remarks": outcome.remarks}
 
 
+def _suits_a_thread_each(kind: ModuleType, request: Request) -> bool:
+    """Many short sensors: splitting each among the threads would cost more than it gains."""
+    sizes = [request.source.survey[sensor]["rows"] for sensor in request.sensors]
+    return (
+        getattr(kind, "THREAD_SAFE", False)
+        and request.previous is None  # reading it is a query, which only the main thread may make
+        and len(sizes) >= 4 * execution.thread_count()
+        and max(sizes) <= SHORT_SENSOR_ROWS
+    )
+
+
 def _mine_each(kind: ModuleType, request: Request) -> Iterator[Json]:
     others = [read_other(request)] if request.other else []
-    for rows, start, stop in _shares(request):
-        sensor, fingerprint = rows.sensor, rows.fingerprint + "".join(other.fingerprint for other in others)
+    count = len(request.sensors)
+
+    def mine(numbered: tuple[int, Rows]) -> Iterator[Json]:
+        place, rows = numbered
         try:
             series = to_series(rows)
             rows.release()
-            with execution.stage(start, stop):
+            with execution.stage(place / count, (place + 1) / count):
                 outcome = kind.mine(request, series, *others)
             summary = _summary(treatment(series, *others), outcome)
         except DataError as error:
             outcome, summary = Outcome(), _problem(request, error)
-        yield from to_pieces(request, sensor, fingerprint, outcome, summary)
+        fingerprint = rows.fingerprint + "".join(other.fingerprint for other in others)
+        return to_pieces(request, rows.sensor, fingerprint, outcome, summary)
+
+    sensors = enumerate(read_rows(request, request.source, request.sensors))
+    for produced in execution.parallel_map(
+        mine, sensors, count, brief=not _suits_a_thread_each(kind, request)
+    ):
+        yield from produced
 
 
 def _mine_together(kind: ModuleType, request: Request) -> Iterator[Json]:

@@ -14,6 +14,8 @@ from .profile import pairs
 
 __all__ = ["mine", "pairs"]
 
+THREAD_SAFE = True
+
 
 def mine(request: Request, series: Series) -> Outcome:
     series.window_offsets(request.m)

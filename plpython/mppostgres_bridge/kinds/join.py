@@ -1,6 +1,7 @@
 """The join profile: each window of one series against all windows of another."""
 
 from mppostgres_kernel.profiles import Profile, ab_join, update_ab_join
+from mppostgres_kernel.series.regular import SAME_STEP
 
 from ..blocks import describe_blocks, window_origins
 from ..outcome import Outcome
@@ -8,7 +9,7 @@ from ..profile_rows import StoredProfile, profile_columns, profile_outcome, stor
 from ..request import Request
 from ..series import Series
 
-SAME_STEP = 0.03
+THREAD_SAFE = True
 
 
 def pairs(request: Request, points: int) -> float:

@@ -14,6 +14,8 @@ from ..profile_rows import StoredProfile, profile_columns, profile_outcome, stor
 from ..request import Json, Request
 from ..series import Series
 
+THREAD_SAFE = True
+
 
 def pairs(request: Request, points: int) -> float:
     return points**2 / 2
@@ -70,10 +72,8 @@ def mine(request: Request, series: Series) -> Outcome:
     rankers: dict[str, Ranker] = {"discords": discords}
     if not masks and not request.options.keys() & {"neighbor", "direction"}:
         rankers["motifs"] = motifs
-    depths = (
-        dict.fromkeys(rankers, STORED_DEPTH) | (before.part.depths if before else {})
-        if request.storing
-        else {}
-    )
-    add_lists(request, series, outcome, depths, rankers)
+    # On a short series the motifs cost as much as the profile, so a fleet's wait until they are asked for.
+    depths = dict.fromkeys(["discords"] if series.source.id_column else rankers, STORED_DEPTH)
+    depths |= before.part.depths if before else {}
+    add_lists(request, series, outcome, depths if request.storing else {}, rankers)
     return outcome
