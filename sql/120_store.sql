@@ -73,6 +73,7 @@ DECLARE
     result regclass := mppostgres.table_to_refresh(request);
     is_new boolean := result IS NULL;
     stale text[] := mppostgres.stale_sensors(request, result);
+    written text[] := '{}';
     piece mppostgres.piece;
     insert_sql text := format('(%s) %s', (SELECT string_agg(quote_ident(name), ', ') FROM mppostgres.row_columns(request)
                                           WHERE stored_type IS NOT NULL), mppostgres.piece_rows_sql(request));
@@ -91,12 +92,13 @@ BEGIN
             EXECUTE format('INSERT INTO %s %s', result, insert_sql) USING piece.sensor, piece.columns;
         ELSIF piece.part IS NOT NULL THEN
             PERFORM mppostgres.save_part(result, brief, piece);
-            stale := array_remove(stale, piece.sensor);
+            written := array_append(written, piece.sensor);
         ELSIF NOT is_new THEN
             PERFORM mppostgres.delete_rows(result, brief, ARRAY[piece.sensor], piece.discard);
         END IF;
     END LOOP;
 
+    stale := ARRAY(SELECT unnest(stale) EXCEPT SELECT unnest(written));
     IF result IS NULL THEN
         RETURN NULL;
     ELSIF is_new THEN

@@ -41,6 +41,7 @@ CREATE FUNCTION mppostgres.findings(request jsonb, list_name text, shape anyelem
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     result regclass := mppostgres.stored_result(request);
+    survey jsonb := request #> '{source, survey}';
     wanted jsonb := request -> 'wanted' -> list_name;
     depth integer := CASE jsonb_typeof(wanted) WHEN 'number' THEN wanted::integer END;
     sensors text[];
@@ -49,7 +50,7 @@ DECLARE
 BEGIN
     SELECT array_agg(sensor), array_agg(list), jsonb_object_agg(sensor, summary) INTO sensors, lists, summaries
     FROM (SELECT sensor, summary, mppostgres.first_of(findings -> list_name, depth) AS list
-          FROM mppostgres.readable_part WHERE result_table = result AND request #> '{source, survey}' ? sensor) stored;
+          FROM mppostgres.readable_part WHERE result_table = result AND survey ? sensor) stored;
     IF sensors IS NULL THEN
         SELECT array_agg(sensor), array_agg(mppostgres.first_of(part #> ARRAY['findings', list_name], depth)),
                jsonb_object_agg(sensor, part -> 'summary')
@@ -73,12 +74,14 @@ DECLARE
     fleet boolean := request #>> '{source, id_type}' IS NOT NULL;
     select_list text := (SELECT string_agg(returned, ', ') FROM mppostgres.row_columns(request));
     piece_sql text := format('SELECT %s FROM (%s) piece', select_list, mppostgres.piece_rows_sql(request));
-    summaries jsonb := '{}';
+    survey jsonb := request #> '{source, survey}';
+    summaries jsonb;
+    finished mppostgres.piece[] := '{}';
     piece mppostgres.piece;
 BEGIN
     IF result IS NOT NULL THEN
         SELECT jsonb_object_agg(sensor, summary) INTO summaries
-        FROM mppostgres.readable_part WHERE result_table = result AND request #> '{source, survey}' ? sensor;
+        FROM mppostgres.readable_part WHERE result_table = result AND survey ? sensor;
         RETURN QUERY EXECUTE format(
             'SELECT %s FROM %s stored WHERE %s AND ($2 IS NULL OR idx = ANY ($2)) ORDER BY %s',
             select_list, result, mppostgres.sensor_filter_sql('sensor', request #>> '{source, id_type}'),
@@ -92,9 +95,10 @@ BEGIN
             IF piece.columns IS NOT NULL THEN
                 RETURN QUERY EXECUTE piece_sql USING piece.sensor, piece.columns;
             ELSIF piece.part IS NOT NULL THEN
-                summaries := summaries || jsonb_build_object(piece.sensor, piece.part -> 'summary');
+                finished := array_append(finished, piece);
             END IF;
         END LOOP;
+        SELECT jsonb_object_agg(sensor, part -> 'summary') INTO summaries FROM unnest(finished);
     END IF;
     PERFORM mppostgres.report(request, summaries);
 END $$;

@@ -29,15 +29,19 @@ CREATE VIEW mppostgres.stored_finding AS
 SELECT result_table::text AS result, kind, mppostgres.series_name(series) AS series,
        options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor, m,
        nullif(options - 'channels', '{}')::text AS options, computed_at,
-       extract(epoch FROM now() - checked_at)::float8 AS age_seconds, list.key AS list_name, finding
+       extract(epoch FROM now() - checked_at)::float8 AS age_seconds, list.key AS list_name, finding,
+       series AS relation, mppostgres.owner_of(result_table) AS owner
 FROM mppostgres.readable_result JOIN mppostgres.readable_part USING (result_table),
      jsonb_each(findings) list, jsonb_array_elements(list.value) finding;
 
+-- A pruned search and a profile that was stored later hold the same discords: the fresher shows.
 CREATE VIEW mppostgres.discords AS
-SELECT stored.series, channel, stored.sensor, stored.m, rank, idx, starts_at, ends_at, distance, score, nn_starts_at,
+SELECT DISTINCT ON (stored.series, relation, owner, channel, stored.sensor, stored.m, options, rank)
+       stored.series, channel, stored.sensor, stored.m, rank, idx, starts_at, ends_at, distance, score, nn_starts_at,
        start_key, end_key, options, result, computed_at, age_seconds
 FROM mppostgres.stored_finding stored, jsonb_populate_record(NULL::mppostgres.discord, finding - 'subsequence')
-WHERE list_name = 'discords';
+WHERE list_name = 'discords'
+ORDER BY stored.series, relation, owner, channel, stored.sensor, stored.m, options, rank, age_seconds;
 COMMENT ON VIEW mppostgres.discords IS 'The stored discords of every series';
 
 CREATE VIEW mppostgres.motifs AS

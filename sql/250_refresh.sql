@@ -3,7 +3,14 @@
 -- Reading a view, or a table under row-level security, runs code that its owner can change at any time.
 CREATE FUNCTION mppostgres.check_trusted(series regclass) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    name text := series::text;
 BEGIN
+    -- Queries go by name, so the relation is locked before its owner can put another in its place.
+    IF EXISTS (SELECT FROM pg_class WHERE oid = series AND relkind IN ('r', 'p')) AND mppostgres.hold(series)
+       AND to_regclass(name) IS DISTINCT FROM series THEN
+        PERFORM mppostgres.fail('object_in_use', format('%s was renamed during the refresh', name), 'Refresh it again.');
+    END IF;
     PERFORM mppostgres.fail('insufficient_privilege',
         format('"%s" belongs to role %s, and reading it could run that role''s code', relname, relowner::regrole),
         'Let its owner refresh it, or mine a view of your own.')
@@ -12,7 +19,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION mppostgres.refresh_result(result regclass, caller_path text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
     entry mppostgres.own_result := (SELECT e FROM mppostgres.own_result e WHERE result_table = result);
     request jsonb;
