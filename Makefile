@@ -23,6 +23,7 @@ test:
 
 test-long:
 	@$(PYTEST) -m long $(ARGS)
+	@$(if $(ARGS),,CI= $(MAKE) --no-print-directory test POSTGRES=18)
 
 test-docker: EXTRA_GROUP = --with docker
 test-docker:

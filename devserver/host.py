@@ -34,7 +34,7 @@ def home() -> Path:
     path = Path(os.environ.get("MPPOSTGRES_DIR") or "/var/tmp", f"mppostgres-{os.geteuid()}").absolute()
     if not re.fullmatch(rf"[\w./-]{{1,{LONGEST_HOME}}}", str(path), re.ASCII):
         raise SetupError(
-            f"{path} cannot hold a server: that takes at most {LONGEST_HOME} characters of A-Z a-z 0-9 _ . / -\n"
+            f"{path} cannot hold a server: use at most {LONGEST_HOME} characters of A-Z a-z 0-9 _ . / -\n"
             "Name another folder in MPPOSTGRES_DIR."
         )
     path.mkdir(mode=0o700, exist_ok=True)

@@ -29,10 +29,14 @@ class Server:
     """`folder` holds the data, the socket and the log, and the server may write there."""
 
     def __init__(self, folder: Path, environment: dict[str, str] | None = None, **settings: str) -> None:
-        self.folder, self.data, self.log = folder, folder / "data", folder / "log"
+        self.folder, self.data = folder, folder / "data"
         self.bin = installation.prefix() / "bin"
         self.environment = installation.environment() | (environment or {})
         self.settings = settings
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log"
 
     def dsn(self, database: str = DATABASE, user: str = "postgres") -> str:
         return f"host={self.folder} port={PORT} user={user} dbname={database}"

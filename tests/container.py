@@ -27,6 +27,10 @@ class ContainerServer(Server):
     def pid(self):
         pytest.skip("the server's processes are in a container")
 
+    @property
+    def log(self):
+        pytest.skip("the server's log is in a container")
+
 
 @contextmanager
 def container_server(image):

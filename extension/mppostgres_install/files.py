@@ -14,10 +14,20 @@ def assemble(package: Path = PACKAGE, version: str = __version__) -> dict[str, s
     sources = {path.name: path.read_text("utf-8") for path in sorted((package / "sql").glob("*.sql"))}
     files = {f"mppostgres--{version}.sql": "\n".join([GUARD, *sources.values()])}
     for path in (package / "upgrades").glob("*--*.sql"):
-        script = re.sub(r"(?m)^-- include (\S+)$", lambda line: sources[line[1]], path.read_text("utf-8"))
-        files[f"mppostgres--{path.name}"] = script
+        files[f"mppostgres--{path.name}"] = _upgrade_script(path.read_text("utf-8"), sources)
     files["mppostgres.control"] = (package / "mppostgres.control").read_text("utf-8")
     return {name: text.replace("@version@", version) for name, text in files.items()}
+
+
+def _upgrade_script(text: str, sources: dict[str, str]) -> str:
+    def included(line: re.Match[str]) -> str:
+        return re.sub(
+            r"(?m)^CREATE (?=FUNCTION|PROCEDURE|VIEW|TRIGGER)", "CREATE OR REPLACE ", sources[line[1]]
+        )
+
+    return "SET LOCAL search_path = pg_catalog, pg_temp;\n" + re.sub(
+        r"(?m)^-- include (\S+)$", included, text
+    )
 
 
 def install(folder: Path) -> None:

@@ -17,6 +17,7 @@ def test_scripts_are_assembled_in_name_order_from_one_set_of_sources(tmp_path):
         r"SELECT '\1 second';",
     ]
     assert files == {
-        "mppostgres--1.0--2.0.sql": "ALTER TABLE t ADD c int;\nSELECT '\\1 second';\n",
+        "mppostgres--1.0--2.0.sql": "SET LOCAL search_path = pg_catalog, pg_temp;\n"
+        "ALTER TABLE t ADD c int;\nSELECT '\\1 second';\n",
         "mppostgres.control": "default_version = '2.0'",
     }

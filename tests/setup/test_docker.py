@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import tomllib
 from pathlib import Path
 
 import psycopg
@@ -50,6 +51,13 @@ def test_ports_are_on_loopback_and_passwords_have_no_default():
 def test_mounted_files_exist():
     mounted = [volume.split(":")[0] for service in SERVICES for volume in service["volumes"]]
     assert [path for path in mounted if path.startswith(".") and not (DOCKER / path).exists()] == []
+
+
+def test_the_build_context_has_what_the_wheel_is_made_from():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = {f"!{Path(source).parts[0]}" for source in [*wheel["packages"], *wheel["force-include"]]}
+    assert needed <= set((DOCKER / "Dockerfile.dockerignore").read_text().split())
 
 
 def test_grafanas_role_sees_stored_results_and_cannot_write(server, db, connect):
