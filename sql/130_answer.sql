@@ -12,7 +12,9 @@ DECLARE
         FROM jsonb_each(summaries) summary, jsonb_each_text(summary.value -> 'counts') counted
         GROUP BY counted.key ORDER BY counted.key);
     remarks text[] := ARRAY(
-        SELECT DISTINCT jsonb_array_elements_text(value -> 'remarks') FROM jsonb_each(summaries) ORDER BY 1 LIMIT 5);
+        SELECT remark || coalesce(
+            ' (sensors: ' || mppostgres.listed(array_agg(key ORDER BY key) FILTER (WHERE key <> '')) || ')', '')
+        FROM jsonb_each(summaries), jsonb_array_elements_text(value -> 'remarks') remark GROUP BY remark ORDER BY 1 LIMIT 5);
     message text;
 BEGIN
     IF cardinality(problems) = (SELECT count(*) FROM jsonb_object_keys(summaries)) THEN

@@ -1,9 +1,10 @@
 """From the rows of a sensor table to evenly spaced points, and what to know about them before mining."""
 
-from .idle import idle_spans, idle_windows, stuck_spans
+from .idle import idle_spans, idle_windows
 from .points import Points, Spans
 from .regular import regularize
 from .sensors import sensor_column
+from .stuck import stuck_spans
 from .window import choose_window
 
 __all__ = [

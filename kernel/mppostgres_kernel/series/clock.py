@@ -61,7 +61,7 @@ def find_clock(spacings: Floats, every: int | None, calendar: bool) -> Clock | N
         if clock and clock.ticks_every(every):
             return replace(clock, step=every) if abs(every / clock.step - 1) <= BLUR else clock
     clock = _best_clock(spacings, usual, round_steps(0.6 * usual, 1.1 * wide_spacing(spacings), calendar))
-    if not clock or _is_patchy(clock):
+    if not clock or (_is_patchy(clock) and _gains_by_resampling(spacings, clock.step)):
         return None
     nominal = round_step((1 - BLUR) * clock.step, calendar)
     return replace(clock, step=nominal) if nominal <= (1 + BLUR) * clock.step else clock
@@ -117,6 +117,16 @@ def _is_patchy(clock: Clock) -> bool:
         return False
     lone_rows = np.mean(long[1:] & long[:-1])
     return bool(lone_rows > 0.1 or long.mean() > 0.2 or np.mean((advances > 1) & ~long) > 0.2)
+
+
+def _gains_by_resampling(spacings: Floats, step: float) -> bool:
+    """Whether a wider step leaves many more points between one gap and the next."""
+
+    def mean_run(width: float) -> float:
+        bridged = spacings < (ORDINARY + 0.5) * width
+        return spacings.sum(where=bridged) / width / (np.count_nonzero(~bridged) + 1)
+
+    return mean_run(wide_spacing(spacings)) > 2 * mean_run(step)
 
 
 def _sorted_sample(spacings: Floats) -> Floats:

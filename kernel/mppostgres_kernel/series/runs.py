@@ -23,3 +23,9 @@ def run_mask(starts: Ints, stops: Ints, size: int) -> Mask:
     mask = np.zeros(size, dtype=np.bool_)
     mask[run_offsets(starts, np.maximum(starts, stops))] = True
     return mask
+
+
+def typical_length(lengths: Ints) -> int:
+    """The length of the run that a typical offset is in."""
+    ordered = np.sort(lengths)
+    return int(ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)]) if len(ordered) else 0

@@ -7,7 +7,7 @@ autocorrelation, it is not swamped by a trend or a wandering level.
 import numpy as np
 
 from ..arrays import Floats
-from .runs import find_runs
+from .runs import find_runs, typical_length
 
 SAMPLE = 65_536
 MOST_SAMPLES = 8
@@ -19,6 +19,7 @@ SHALLOWEST_DIP = 0.15
 LONG_PERIOD = 500
 # The first dip with this share of the deepest is the period; later ones are its multiples.
 NEARLY_AS_DEEP = 0.7
+DAYS = 7
 WITHOUT_PERIOD = (32, 256)
 
 
@@ -42,9 +43,7 @@ def choose_window(values: Floats) -> int:
 def _room(values: Floats) -> int:
     """The longest window that leaves plenty of windows in the runs that hold most of the points."""
     starts, stops = find_runs(np.isfinite(values))
-    runs = np.sort(stops - starts)
-    typical = runs[np.searchsorted(np.cumsum(runs), runs.sum() / 2)] if len(runs) else 0
-    return int(max(4, min(typical // 2, runs.sum() // FEWEST_CYCLES)))
+    return int(max(4, min(typical_length(stops - starts) // 2, (stops - starts).sum() // FEWEST_CYCLES)))
 
 
 def _tame(values: Floats) -> Floats:
@@ -89,7 +88,10 @@ def _period(variogram: Floats, points: int) -> int | None:
     if not real.any():
         return None
     first = int(np.argmax(real & (dips >= NEARLY_AS_DEEP * dips[real].max())))
-    return first + int(dips[first : first + first // 2 + 1].argmax())
+    period = first + int(dips[first : first + first // 2 + 1].argmax())
+    # Where days differ but weeks repeat, a day's window would find nothing but quiet weekends.
+    week = variogram[DAYS * period :][:1]
+    return DAYS * period if dips[period] < 0.9 and (week < 0.7 * variogram[period]).any() else period
 
 
 def _feature_length(variogram: Floats) -> int:

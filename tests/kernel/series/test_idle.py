@@ -66,6 +66,12 @@ def test_a_burst_keeps_the_windows_centred_on_it(length):
     assert np.abs(kept[:, None] - centred).min(axis=1).max() <= 13
 
 
+def test_correlated_jitter_on_plateaus_between_loads_is_idle():
+    values = np.tile(np.repeat([80.0, 2000, 150, 3000, 900], [70, 10, 10, 10, 20]), 40)
+    values += np.convolve(np.random.default_rng(0).normal(size=len(values)), [1, 0.6], "same")
+    assert idle_windows(values, 60)[np.arange(600, 4200, 120) + 5].all()
+
+
 def test_a_brief_dropout_can_still_be_found():
     values = wave()
     values[3000:3060] = 0

@@ -166,6 +166,12 @@ def test_irregular_rows_are_resampled_without_gaps(seed, unit):
     assert "resampled" in found.issues
 
 
+def test_rows_that_come_in_spells_keep_their_step():
+    spacings = np.random.default_rng(0).choice([1, 2, 3, 5, 100], 2000, p=[0.6, 0.15, 0.1, 0.08, 0.07])
+    found = points(np.cumsum(spacings) * MINUTE, readings(2000))
+    assert (found.step, list(found.issues)) == (MINUTE, ["gap", "bridged"])
+
+
 def test_a_rate_that_changes_is_mined_at_the_slower():
     times = np.concatenate([np.arange(3000) * 10, 30_000 + np.arange(1000) * 60]) * SECOND
     found = points(times, readings(4000))

@@ -63,7 +63,7 @@ def test_series_without_a_period(count):
 
 @pytest.mark.parametrize(
     ("name", "column", "period"),
-    [("bdg/zurich_2013", 1, 24), ("bdg/phoenix_2015", 5, 24), ("hydraulic/sensors", 4, 60)],
+    [("bdg/zurich_2013", 1, 168), ("bdg/phoenix_2015", 1, 24), ("hydraulic/sensors", 4, 60)],
 )
 def test_real_periods(name, column, period):
     values = np.loadtxt(dataset(f"{name}.csv.gz"), delimiter=",", skiprows=1, usecols=column)

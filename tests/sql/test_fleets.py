@@ -1,0 +1,95 @@
+"""Many sensors in one narrow table."""
+
+import numpy as np
+import pytest
+
+from bench.harness import peak_memory
+from tests.sql.tables import column, failure, load, rows, value, wave
+
+DISCORDS = "SELECT idx, distance FROM discoverDiscords({})"
+
+
+@pytest.fixture
+def fleet(db):
+    """Sensors a, b and c, each also a table of its own. Only b has a fault."""
+    db.execute("CREATE TABLE readings (time timestamptz, sensor_id text, value float8)")
+    for seed, (name, unit) in enumerate({"a": 1e6, "b": 1e-3, "c": 1}.items()):
+        load(db, name, unit * wave(1500 + 100 * seed, seed, fault=700 if name == "b" else None))
+        db.execute(f"INSERT INTO readings SELECT ts, '{name}', value FROM {name}")
+    db.execute("SELECT registerSeries('plant', 'readings', id_column => 'sensor_id')")
+
+
+def test_each_sensor_gets_the_answer_of_its_own_table(db, fleet):
+    for select in (
+        "SELECT idx, starts_at, distance FROM discoverDiscords({}, 50{})",
+        "SELECT left_idx, right_idx FROM discoverMotifs({}, '50 minutes'{})",
+        "SELECT idx, ts, nnDist, nnIdx FROM matrixProfile({}, 50{})",
+        "SELECT idx, nnDist, nnIdx FROM joinMatrixProfile({}, 'c', 50{})",
+        "SELECT other_idx, distance FROM distanceProfile({}, 50, 7{})",
+    ):
+        for name in "ab":
+            alone = rows(db, select.format(f"'{name}'", ""))
+            assert rows(db, select.format("'ts_plant'", f", sensor => '{name}'")) == alone
+            assert rows(db, select.format("'ts_plant'", "") + f" WHERE sensor = '{name}'") == alone
+    stored = "SELECT sensor, count(*) FROM mp_plant_50 GROUP BY 1 ORDER BY 1"
+    assert rows(db, stored) == [("a", 1451), ("b", 1551), ("c", 1651)]
+    assert "z" in failure(db, "SELECT discoverDiscords('ts_plant', 50, sensor => 'z')").message_primary
+
+
+def test_scores_compare_between_sensors_and_windows(db, fleet):
+    found = rows(
+        db,
+        "SELECT sensor, score FROM unnest(ARRAY[30, 50, 100]) length,"
+        " discoverDiscords('ts_plant', length, 1) ORDER BY 2 DESC",
+    )
+    assert [each.sensor for each in found[:3]] == ["b"] * 3
+    assert found[2].score > 1.5 * found[3].score
+
+
+def test_a_sensor_that_cannot_be_mined_is_reported_and_skipped(db, fleet):
+    db.execute("INSERT INTO readings SELECT ts, 'dead', NULL FROM a")
+    db.execute("INSERT INTO readings SELECT ts, 'new', value FROM a LIMIT 10")
+    db.execute("INSERT INTO readings SELECT ts, 'flat', 1 FROM a")
+    db.execute("INSERT INTO readings VALUES (now(), 'once', 1)")
+    for m in ("50", "'50 minutes'", "NULL"):
+        db.notices.clear()
+        found = rows(db, f"SELECT sensor, m FROM discoverDiscords('ts_plant', {m}, 1) ORDER BY 1")
+        assert found == [(name, 50) for name in "abc"]
+        (notice,) = db.notices
+        assert all(f"{name} (" in notice for name in ("dead", "new", "once"))
+        assert "not flat (sensors: flat)" in notice
+    assert (
+        "only 10" in failure(db, "SELECT discoverDiscords('ts_plant', 50, sensor => 'new')").message_primary
+    )
+    assert set(column(db, "SELECT sensor FROM qualityReport('ts_plant')")) == {"flat"}
+
+
+def test_each_sensor_has_its_own_clock(db):
+    load(db, "clean", wave(fault=700))
+    db.execute(
+        "CREATE TABLE readings AS"
+        " SELECT ts + id * interval '7 s' + random() * interval '20 s' AS ts, id, value"
+        " FROM clean, generate_series(8, 11) id UNION ALL VALUES (timestamptz '1970-01-01', 9, 0)"
+    )
+    db.execute("SELECT registerSeries('plant', 'readings', id_column => 'id')")
+    expected = rows(db, DISCORDS.format("'clean', 50"))
+    for sensor in range(8, 12):
+        assert (
+            rows(db, DISCORDS.format("'ts_plant', '50 minutes'") + f" WHERE sensor = '{sensor}'") == expected
+        )
+    assert value(db, "SELECT pg_typeof(sensor)::text FROM mp_plant_50 LIMIT 1") == "integer"
+
+
+@pytest.mark.long
+def test_memory_does_not_grow_with_the_number_of_sensors(db, connect):
+    peaks = []
+    for sensors in (1000, 3000):
+        db.execute(
+            f"CREATE TABLE fleet_{sensors} AS SELECT i, id, sin(i / 8.0) + random() AS value"
+            f" FROM generate_series(1, 1500) i, generate_series(1, {sensors}) id"
+        )
+        view = value(db, f"SELECT registerSeries('{sensors}', 'fleet_{sensors}', id_column => 'id')")
+        backend = connect()
+        assert value(backend, "SELECT count(*) FROM discoverDiscords(%s, 50, 1)", view) == sensors
+        peaks.append(peak_memory(backend))
+    assert np.diff(peaks) < 50 * 2**20
