@@ -48,7 +48,9 @@ def test_scores_compare_between_sensors_and_windows(db, fleet):
 
 def test_a_sensor_that_cannot_be_mined_is_reported_and_skipped(db, fleet):
     db.execute("INSERT INTO readings SELECT ts, 'dead', NULL FROM a")
-    db.execute("INSERT INTO readings SELECT ts, 'new', value FROM a LIMIT 10")
+    db.execute(
+        "INSERT INTO readings SELECT ts, 'new', value FROM a WHERE extract(minute FROM ts) = 0 LIMIT 10"
+    )
     db.execute("INSERT INTO readings SELECT ts, 'flat', 1 FROM a")
     db.execute("INSERT INTO readings VALUES (now(), 'once', 1)")
     for m in ("50", "'50 minutes'", "NULL"):
@@ -78,6 +80,10 @@ def test_each_sensor_has_its_own_clock(db):
             rows(db, DISCORDS.format("'ts_plant', '50 minutes'") + f" WHERE sensor = '{sensor}'") == expected
         )
     assert value(db, "SELECT pg_typeof(sensor)::text FROM mp_plant_50 LIMIT 1") == "integer"
+
+    db.execute("INSERT INTO readings SELECT ts, 12, value FROM clean WHERE extract(minute FROM ts) % 2 = 0")
+    error = failure(db, "SELECT discoverDiscords('ts_plant', '50 minutes')")
+    assert "every => '2 minutes'" in error.message_hint
 
 
 @pytest.mark.long

@@ -1,9 +1,10 @@
 """Turns an m that is an interval, or left out, into a count of points."""
 
 from collections.abc import Iterator
-from statistics import median_low
 
-from mppostgres_kernel.errors import DataError, InputError
+import numpy as np
+
+from mppostgres_kernel.errors import InputError
 from mppostgres_kernel.series import choose_window
 
 from ..outcome import Outcome
@@ -14,9 +15,10 @@ SAMPLED_SENSORS = 15
 
 
 def _count(ticks: int, fleet: Iterator[Series]) -> int:
-    steps = {
-        round(ticks / series.points.step): series.step_text() for series in fleet if len(series.offsets) > 2
-    }
+    seen = [(len(series.offsets), round(ticks / series.points.step), series.step_text()) for series in fleet]
+    # A sensor with a few rows has no step to speak of, and will be skipped as too short.
+    longest, its_count, _ = max(seen)
+    steps = {count: step for length, count, step in seen if length >= max(3, min(its_count, longest))}
     if len(steps) > 1:
         raise InputError(
             f"m is an interval, but the sensors' steps run from {steps[max(steps)]} to {steps[min(steps)]}",
@@ -29,17 +31,15 @@ def _count(ticks: int, fleet: Iterator[Series]) -> int:
 
 
 def _choose(fleet: Iterator[Series]) -> int:
-    choices, failures = [], []
+    """The median choice, in which a new or stuck sensor, whose value has seldom changed, has little say."""
+    choices, weights = [], []
     for series in fleet:
-        try:
-            choices.append(choose_window(series.values))
-        except DataError as error:
-            failures.append(error)
+        choices.append(choose_window(series.values))
+        weights.append(1 + np.count_nonzero(np.abs(np.diff(series.values / 2)) > 0))
         if len(choices) == SAMPLED_SENSORS:
             break
-    if not choices:
-        raise failures[0]
-    return median_low(choices)
+    order = np.argsort(choices)
+    return choices[order[np.searchsorted(np.cumsum(np.take(weights, order)), sum(weights) / 2)]]
 
 
 def mine_all(request: Request, fleet: Iterator[Series]) -> Outcome:
