@@ -7,6 +7,9 @@ BEGIN
     RETURN (SELECT relowner::regrole FROM pg_class WHERE oid = relation);
 END $$;
 
+CREATE FUNCTION mppostgres.relkind_of(relation regclass) RETURNS "char"
+LANGUAGE sql STABLE RETURN (SELECT relkind FROM pg_class WHERE oid = relation);
+
 CREATE FUNCTION mppostgres.caller() RETURNS regrole
 LANGUAGE sql STABLE RETURN quote_ident(current_user)::regrole;
 

@@ -126,7 +126,7 @@ END $$;
 -- Whether the caller reads the very rows that others do. Any view but a registered one may filter by role.
 CREATE FUNCTION mppostgres.same_for_all(series regclass) RETURNS boolean
 LANGUAGE sql STABLE STRICT RETURN
-    (SELECT relkind IN ('r', 'p', 'm') FROM pg_class WHERE oid = mppostgres.source_of(series))
+    mppostgres.relkind_of(mppostgres.source_of(series)) IN ('r', 'p', 'm')
     AND NOT mppostgres.under_row_security(series);
 
 CREATE VIEW mppostgres.readable_series WITH (security_barrier) AS

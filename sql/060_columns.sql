@@ -88,6 +88,18 @@ BEGIN
     RETURN names;
 END $$;
 
+-- The column by whose ranges a hypertable or a partitioned table is split, if it is one.
+CREATE FUNCTION mppostgres.partition_column(relation regclass) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_extension WHERE extname = 'timescaledb') AND mppostgres.relkind_of(relation) = 'r' THEN
+        RETURN (SELECT column_name FROM timescaledb_information.dimensions
+                WHERE format('%I.%I', hypertable_schema, hypertable_name) = relation::text AND dimension_number = 1);
+    END IF;
+    RETURN (SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
+            WHERE partrelid = relation AND partstrat = 'r');
+END $$;
+
 CREATE FUNCTION mppostgres.infer_time_column(relation regclass, taken text[]) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -102,7 +114,9 @@ BEGIN
     FROM mppostgres.columns_of(relation) WHERE role IN ('time', 'integer') AND name <> ALL (taken)
     GROUP BY 1 ORDER BY 1 LIMIT 1;
 
-    IF class = 4 AND cardinality(candidates) > 1 THEN
+    IF cardinality(candidates) > 1 AND mppostgres.partition_column(relation) = ANY (candidates) THEN
+        candidates := ARRAY[mppostgres.partition_column(relation)];
+    ELSIF class = 4 AND cardinality(candidates) > 1 THEN
         candidates := coalesce(nullif(mppostgres.unrepeated(relation, candidates), '{}'), candidates);
     END IF;
     -- Times kept as text are still the order: a key beside them would hide their gaps.
@@ -156,7 +170,7 @@ CREATE FUNCTION mppostgres.choose_columns(
     relation regclass, INOUT time_column text, INOUT id_column text, INOUT value_columns text[], skip_keys boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF (SELECT relkind IN ('r', 'p', 'v', 'm', 'f') FROM pg_class WHERE oid = relation) IS NOT TRUE THEN
+    IF mppostgres.relkind_of(relation) IN ('r', 'p', 'v', 'm', 'f') IS NOT TRUE THEN
         PERFORM mppostgres.fail('wrong_object_type',
             format('series %s is not a table or a view', coalesce(relation::text, 'NULL')),
             'Pass the name of a table, view or hypertable.');

@@ -7,7 +7,7 @@ DECLARE
     name text := series::text;
 BEGIN
     -- Queries go by name, so the relation is locked before its owner can put another in its place.
-    IF EXISTS (SELECT FROM pg_class WHERE oid = series AND relkind IN ('r', 'p')) AND mppostgres.hold(series)
+    IF mppostgres.relkind_of(series) IN ('r', 'p') AND mppostgres.hold(series)
        AND to_regclass(name) IS DISTINCT FROM series THEN
         PERFORM mppostgres.fail('object_in_use', format('%s was renamed during the refresh', name), 'Refresh it again.');
     END IF;

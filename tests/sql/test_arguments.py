@@ -37,6 +37,12 @@ def test_a_plain_table_needs_no_set_up(db, clean, columns, filled, source):
     assert rows(db, "SELECT idx, distance FROM discoverDiscords('t', 50)") == clean
 
 
+def test_the_partition_key_is_the_time(db, clean):
+    db.execute("CREATE TABLE t (loaded timestamptz, at timestamptz, v int) PARTITION BY RANGE (at)")
+    db.execute("CREATE TABLE rest PARTITION OF t DEFAULT; INSERT INTO t SELECT now(), * FROM readings")
+    assert rows(db, "SELECT idx, distance FROM discoverDiscords('t', 50)") == clean
+
+
 def test_an_integer_order_comes_back_as_keys(db, clean):
     db.execute("CREATE TABLE t AS SELECT 10 * n AS sample, value FROM numbered")
     top = rows(db, "SELECT * FROM discoverDiscords('t', 50)")[0]

@@ -126,7 +126,7 @@ def test_the_number_of_threads_changes_nothing(db):
 
 def test_a_hypertable_is_a_series(db, timescale):
     load(db, "plain", wave(5000, fault=700))
-    db.execute("CREATE TABLE hyper AS TABLE plain")
+    db.execute("CREATE TABLE hyper AS SELECT now() AS loaded_at, * FROM plain")
     db.execute("SELECT create_hypertable('hyper', by_range('ts', interval '1 day'), migrate_data => true)")
     discords = "SELECT idx, starts_at, distance FROM discoverDiscords(%s, 50)"
     assert rows(db, discords, "hyper") == rows(db, discords, "plain")
