@@ -1,0 +1,7 @@
+"""Anomaly detectors for one or many channels, behind one function."""
+
+from .detect import Detection, detect
+from .intervals import Intervals
+from .methods import METHODS, PARAMETERS
+
+__all__ = ["METHODS", "PARAMETERS", "Detection", "Intervals", "detect"]

@@ -1,0 +1,10 @@
+import numpy as np
+
+from .detect import detect
+
+
+def warm_up() -> None:
+    values = np.sin(np.arange(64.0))
+    detect(values, "camdats", initial_cluster_size=8)
+    detect(values, "bitmap")
+    detect(values, "rrcf", trees=1)

@@ -1,0 +1,90 @@
+"""What a single z-normalised discord misses, and quiet on healthy data."""
+
+import numpy as np
+import pytest
+
+from mppostgres_kernel.detectors import detect
+from mppostgres_kernel.detectors.moving import spread, window_means
+
+PERIOD = 60
+
+
+def wave(count=4000, seed=0, noise=0.05):
+    return np.sin(2 * np.pi * np.arange(count) / PERIOD) + np.random.default_rng(seed).normal(0, noise, count)
+
+
+FAULTS = {
+    "spike": ([(3000, 3001)], lambda part: part + 4),
+    "spike within the usual range": ([(3000, 3001)], lambda part: part + 0.6),
+    "spike in the last point": ([(3999, 4000)], lambda part: part + 4),
+    "same shape, taller": ([(3000, 3060)], lambda part: part * 1.6),
+    "level shift": ([(2500, 3000)], lambda part: part + 1.5),
+    "level shift that lasts": ([(3200, 4000)], lambda part: part + 3),
+    "stuck": ([(3000, 3200)], lambda part: part[0]),
+    "noisy": ([(3000, 3200)], lambda part: part + np.random.default_rng(1).normal(0, 0.25, len(part))),
+    "twice": ([(1200, 1260), (3000, 3060)], np.abs),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_it_flags_the_fault_and_little_else(fault):
+    spans, damage = FAULTS[fault]
+    values, near = wave(), np.zeros(4000, bool)
+    for start, stop in spans:
+        values[start:stop] = damage(values[start:stop])
+        margin = min(stop - start + 4, 2 * PERIOD)
+        near[start - margin : stop + margin] = True
+    found = detect(values)
+    assert all(found.is_anomaly[start:stop].mean() > 0.7 for start, stop in spans)
+    assert near[np.nanargmax(found.score)] and found.is_anomaly[~near].sum() <= 2
+
+
+def test_a_fault_that_keeps_coming_back_needs_a_healthy_stretch():
+    values, starts = wave(), np.arange(1230, 3900, 2 * PERIOD)
+    for start in starts:
+        values[start : start + 30] *= -1
+    assert detect(values).is_anomaly[starts + 15].mean() < 0.1
+    assert detect(values, normal_until=1000).is_anomaly[starts + 15].all()
+
+
+def test_one_stuck_channel_of_eight_is_blamed():
+    values = np.column_stack([wave(2000, seed) for seed in range(8)])
+    values[1500:1600, 5] = values[1500, 5]
+    found = detect(values)
+    assert found.is_anomaly[1520:1580].all()
+    assert found.intervals.channels[found.intervals.peak_score.argmax(), 0] == 5
+
+
+@pytest.mark.parametrize("normal_until", [0, 1500])
+@pytest.mark.parametrize(
+    "values",
+    [wave(noise=0), wave(noise=0.2), np.random.default_rng(3).normal(size=(3000, 2)), np.arange(3000.0)],
+    ids=["sine", "noisy sine", "noise", "ramp"],
+)
+def test_healthy_data_is_left_alone(values, normal_until):
+    if normal_until and values.max() > 100:
+        assert detect(values, normal_until=normal_until).is_anomaly[-1]  # a ramp leaves the healthy range
+    else:
+        assert detect(values, normal_until=normal_until).is_anomaly.mean() <= 0.001
+
+
+def test_a_gap_is_not_an_anomaly():
+    values = np.concatenate([wave(1515), [np.nan], wave(1500, seed=1)])
+    values[700:790] = np.nan
+    assert not detect(values).is_anomaly.any()
+
+
+def test_a_long_series_is_compared_with_a_sample_of_itself():
+    values = wave(20_000)
+    values[15_000:15_060] = np.abs(values[15_000:15_060])
+    found = detect(values)
+    assert 15_000 <= found.score.argmax() < 15_090 and found.is_anomaly.mean() < 0.01
+
+
+def test_moving_averages():
+    values = np.random.default_rng(0).normal(size=40)
+    values[[3, 10, 11, 12, 13]] = np.nan
+    windows = np.lib.stride_tricks.sliding_window_view(values, 4)
+    expected = [np.nanmean(window) if np.isnan(window).sum() <= 2 else np.nan for window in windows]
+    np.testing.assert_allclose(window_means(values, 4), expected)
+    np.testing.assert_allclose(spread(np.arange(5.0), 2), [0.5, 0.5, 1.5, 2.5, 3.5, 3.5])
