@@ -1,0 +1,81 @@
+"""Segmentation finds each kind of change, and invents none."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from mppostgres_kernel.segments import find_segments
+from mppostgres_kernel.segments.cuts import best_cuts, run_gains
+from tests.kernel.dirty import cases
+from tests.kernel.questions.tssb import covering, labelled_series
+
+RNG = np.random.default_rng(11)
+
+
+def noise(n, size=1.0):
+    return size * RNG.normal(size=n)
+
+
+def sine(n, period, jitter=0.1):
+    return np.sin(2 * np.pi * np.arange(n) / period) + noise(n, jitter)
+
+
+def saw(n, period, jitter=0.1):
+    return 2 * (np.arange(n) / period % 1) - 1 + noise(n, jitter)
+
+
+REGIMES = {
+    "noise": [noise(2000)],
+    "random walk": [noise(2000).cumsum()],
+    "exact repeats": [sine(2000, 50, 0)],
+    "slow cycle": [sine(3000, 500)],
+    "slow sawtooth": [saw(3000, 400, 0.02)],
+    "trend": [sine(2000, 40) + np.arange(2000) / 200],
+    "constant": [np.ones(500)],
+    "error codes": [cases(n=2000)["many_error_codes"]],
+    "level": [noise(700), noise(1300) + 3],
+    "level and back": [sine(800, 40), sine(400, 40) + 5, sine(800, 40)],
+    "variance": [noise(1200), noise(800, 3)],
+    "amplitude": [sine(1200, 40), 2 * sine(800, 40, 0.05)],
+    "period": [sine(1000, 50), sine(1000, 35)],
+    "shape, with no noise": [sine(1000, 50, 0), saw(1000, 50, 0)],
+    "shape, in tiny units": [1e-200 * sine(1000, 50), 1e-200 * saw(1000, 50)],
+    "regimes that come back": [shape(450, 30) for _ in range(3) for shape in (sine, saw)],
+    "stuck sensor": [sine(800, 40), np.zeros(500), sine(700, 40)],
+    "short series": [sine(200, 20), saw(200, 20)],
+}
+
+
+@pytest.mark.parametrize("name", REGIMES)
+def test_kinds_of_change(name):
+    parts = REGIMES[name]
+    starts = np.cumsum([0, *map(len, parts)])[:-1]
+    assert find_segments(np.concatenate(parts)).starts == pytest.approx(starts, abs=30)
+
+
+def test_a_long_series_is_sampled_and_still_cut_to_the_cycle():
+    values = np.concatenate([sine(123_456, 200), saw(50_000, 200), sine(100_000, 170)])
+    assert find_segments(values).starts == pytest.approx([0, 123_456, 173_456], abs=100)
+
+
+@pytest.mark.parametrize("runs", [1, 2, 4])
+def test_the_cuts_are_the_best_of_all(runs):
+    links = np.random.default_rng(runs).poisson(3, (14, 14)).astype(float)
+    links += links.T
+
+    def association(cuts):
+        return sum(links[a:b, a:b].sum() / links[a:b].sum() for a, b in zip(cuts, cuts[1:], strict=False))
+
+    every = [[0, *inner, 14] for inner in combinations(range(1, 14), runs - 1)]
+    assert best_cuts(run_gains(links, 2), runs) == max(
+        (c for c in every if min(np.diff(c)) >= 2), key=association
+    )
+
+
+@pytest.mark.long
+def test_covering_on_the_segmentation_benchmark():
+    scores = [
+        covering(true, find_segments(values).starts[1:], len(values)) for values, true in labelled_series()
+    ]
+    assert len(scores) == 38 and np.mean(scores) >= 0.87
