@@ -1,0 +1,84 @@
+"""Where else a pattern occurs: search (Mueen's MASS), and motif sets (Yeh et al. 2016)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from ..execution import stage
+from ..mining import pick_apart, top_motifs
+from ..profiles import Profile, distance_profile
+from ..profiles.joins import check_count
+from ..series.runs import run_mask
+
+ROUNDING = 1e-7
+ALIKE_CORRELATION = 0.95
+
+
+class Matches(NamedTuple):
+    """Windows that do not overlap, the nearest first."""
+
+    offsets: Ints
+    distances: Floats
+
+
+def overlapping(offsets: Ints, lengths: Ints | int, m: int, count: int) -> Mask:
+    """Which of `count` windows of m points overlap one of these stretches."""
+    return run_mask(offsets - m + 1, offsets + lengths, count)
+
+
+def find_matches(
+    query: Floats,
+    values: Floats,
+    k: int | None = None,
+    max_distance: float = np.inf,
+    *,
+    normalize: bool = True,
+    skip: Mask | None = None,
+) -> Matches:
+    """The k windows nearest to the query, or all, that lie within max_distance."""
+    if k is not None:
+        check_count("k", k)
+    distances = distance_profile(query, values, normalize=normalize)
+    if skip is not None:
+        distances[skip] = np.nan
+    return _nearest_within(distances, len(query), k or len(distances), max_distance, normalize)
+
+
+def _nearest_within(distances: Floats, m: int, k: int, radius: float, normalize: bool) -> Matches:
+    if np.isfinite(radius):
+        reach = radius * (1 + ROUNDING) + (ROUNDING if normalize else 0)
+        distances = np.where(distances <= reach, distances, np.nan)
+    offsets = pick_apart(distances, m, k, normalize=normalize)
+    return Matches(offsets, distances[offsets])
+
+
+def find_motif_sets(
+    values: Floats, profile: Profile, k: int, max_distance: float | None = None, *, skip: Mask | None = None
+) -> list[Matches]:
+    """Up to k motifs with all their occurrences. Each grows from the closest pair that is still free."""
+    check_count("k", k)
+    m, normalize, sets = profile.m, profile.normalize, list[Matches]()
+    taken = np.zeros(len(profile.distance), bool) if skip is None else skip.copy()
+    while len(sets) < k and (pairs := top_motifs(values, profile, 1, skip=taken)):
+        seed, _, closest = pairs[0]
+        if max_distance is not None and closest > max_distance * (1 + ROUNDING) + ROUNDING:
+            break
+        query = values[seed : seed + m]
+        with stage(len(sets) / k, (len(sets) + 1) / k):
+            distances = distance_profile(query, values, normalize=normalize)
+        radius = _radius(query, distances, closest, normalize) if max_distance is None else max_distance
+        distances[taken | overlapping(np.array([seed]), m, m, len(taken))] = np.nan
+        others = _nearest_within(distances, m, len(distances), radius, normalize)
+        found = Matches(np.append(seed, others.offsets), np.append(0.0, others.distances))
+        if len(others.offsets):  # else the pair only overlapped itself
+            sets.append(found)
+        taken |= overlapping(found.offsets, m, m, len(taken))
+    return sets
+
+
+def _radius(query: Floats, distances: Floats, closest: float, normalize: bool) -> float:
+    """Twice the pair's distance, or what still looks alike; but nearer to the pair than to any window."""
+    alike = np.sqrt(2 * len(query) * (1 - ALIKE_CORRELATION)) * (1.0 if normalize else np.std(query))
+    halfway = (closest + np.nanmedian(distances)) / 2
+    return float(max(closest, min(max(2 * closest, alike), halfway)))

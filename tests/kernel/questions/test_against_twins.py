@@ -1,0 +1,108 @@
+"""Each fast routine gives its twin's answer, on clean series and on dirty ones."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mppostgres_kernel.profiles import describe, self_join
+from mppostgres_kernel.questions import multi_profile, snippets
+from mppostgres_kernel.questions.anytime import anytime_profile
+from mppostgres_kernel.questions.chains import find_chains
+from mppostgres_kernel.questions.likeness import find_consensus, mpdist_pairs
+from mppostgres_kernel.questions.matches import find_matches
+from mppostgres_kernel.questions.mpdist_profile import mpdist_profile
+from tests.kernel.dirty import cases
+from tests.kernel.questions import twins
+
+DIRTY = cases(n=500)
+either_distance = pytest.mark.parametrize("normalize", [True, False])
+
+
+def walks(count, points, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, points)).cumsum(axis=1)
+
+
+@pytest.mark.parametrize("name", DIRTY)
+def test_dirty_series(name):
+    values, m = DIRTY[name], 24
+    windows = describe(values, m)
+    at = np.flatnonzero(windows.usable)[-1]
+    found, expected = find_matches(values[at : at + m], values), twins.matches(values[at : at + m], values)
+    assert_array_equal(found.offsets, expected[0])
+    assert_allclose(found.distances, expected[1], atol=1e-5)
+    assert find_chains(values, m, 1)[0].offsets.tolist() == twins.chains(values, m)[0]
+    assert_allclose(
+        mpdist_profile(windows, at - 20, 44), twins.mpdist_profile(values, at - 20, 44, m), atol=1e-5
+    )
+    channels = [values, values[::-1], DIRTY["outage"]]
+    distance, _ = multi_profile.multi_profile([describe(each, m) for each in channels])
+    assert_allclose(distance, twins.multi_profile(channels, m)[0], atol=1e-5)
+
+
+def test_multi_profile_gives_a_tie_to_the_earlier_neighbour(monkeypatch):
+    monkeypatch.setattr(multi_profile, "TILE_CELLS", 1500)
+    channels = np.tile(walks(2, 37), 8)
+    found = multi_profile.multi_profile([describe(each, 20) for each in channels])
+    assert_array_equal(found.neighbour, twins.multi_profile(channels, 20)[1])
+
+
+@pytest.mark.parametrize("size", [*range(1, 12), 33, 100])
+def test_the_network_sorts(size):
+    keys = np.random.default_rng(size).random((size, 5000))
+    for low, high in multi_profile.sorting_network(size):
+        keys[[low, high]] = np.sort(keys[[low, high]], axis=0)
+    assert (np.diff(keys, axis=0) >= 0).all()
+
+
+@either_distance
+@pytest.mark.parametrize(("count", "farthest"), [(1, False), (2, True), (5, False), (5, True)])
+def test_multi_profile_over_many_tiles(monkeypatch, count, farthest, normalize):
+    monkeypatch.setattr(multi_profile, "TILE_CELLS", 1500)
+    channels = walks(count, 200)
+    channels[0, 50:53] = np.nan
+    found = multi_profile.multi_profile(
+        [describe(each, 40, normalize) for each in channels], farthest=farthest
+    )
+    distance, neighbour = twins.multi_profile(channels, 40, normalize, farthest)
+    assert_allclose(found.distance, distance, rtol=1e-6)
+    assert_array_equal(found.neighbour, neighbour)
+
+
+@either_distance
+@pytest.mark.parametrize(("m", "part"), [(30, 15), (30, 30), (31, 4), (20, 19)])
+def test_snippets_with_little_memory(monkeypatch, m, part, normalize):
+    monkeypatch.setattr("mppostgres_kernel.questions.mpdist_profile.BLOCK_CELLS", 100)
+    monkeypatch.setattr(snippets, "KEPT_BYTES", 4000)
+    (values,) = walks(1, 333, m)
+    found = snippets.find_snippets(values, m, 3, part, normalize=normalize)
+    offsets, shares = twins.snippets(values, m, 3, part, normalize)
+    assert [snippet.offset for snippet in found] == offsets
+    assert_allclose([snippet.share for snippet in found], shares)
+
+
+@either_distance
+@pytest.mark.parametrize("count", [2, 3, 7])
+def test_likeness(count, normalize):
+    fleet = [values[: 100 + 9 * place] for place, values in enumerate(walks(count, 200, count))]
+    windows = [describe(values, 16, normalize) for values in fleet]
+    for (one, other), distance in mpdist_pairs(windows).items():
+        assert distance == pytest.approx(twins.mpdist(fleet[one], fleet[other], 16, normalize))
+    seed, offsets, distances = find_consensus(windows)
+    assert (distances.max(), seed, offsets[seed]) == pytest.approx(twins.consensus(fleet, 16, normalize))
+
+
+@either_distance
+def test_the_anytime_profile_converges_from_above(normalize):
+    (values,) = walks(1, 12_000)
+    values[3000:4500] = np.nan
+    exact, shares = self_join(values, 50, normalize=normalize), []
+    for ticks in (0, 4, 7, 10_000):
+        found = anytime_profile(values, 50, ticks, normalize=normalize, clock=itertools.count().__next__)
+        assert_array_equal(np.isnan(found.profile.distance), np.isnan(exact.distance))
+        assert not (found.profile.distance < exact.distance - 1e-9).any()
+        assert_array_equal(found.profile.neighbour[found.exact], exact.neighbour[found.exact])
+        shares.append(found.done)
+    assert 0 < shares[0] < shares[1] < shares[2] < shares[3] == 1
+    assert found.exact.all()
