@@ -34,13 +34,13 @@ CREATE FUNCTION @extschema@.matrixProfile(
     every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
     since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL,
     history_since mppostgres.moment DEFAULT NULL, history_until mppostgres.moment DEFAULT NULL,
-    "normalize" boolean DEFAULT true, neighbor integer DEFAULT 1, direction text DEFAULT 'both')
+    normalized boolean DEFAULT true, neighbor integer DEFAULT 1, direction text DEFAULT 'both')
 RETURNS SETOF mppostgres.profile_row LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.result_rows(
         mppostgres.request('profile', series, m, sensor,
             mppostgres.reading(channel, every, max_gap, since, until)
-            || mppostgres.matching("normalize", neighbor, direction, history_since, history_until), store => store),
+            || mppostgres.matching(normalized, neighbor, direction, history_since, history_until), store => store),
         NULL::mppostgres.profile_row);
 END;
 COMMENT ON FUNCTION @extschema@.matrixProfile IS
@@ -60,12 +60,12 @@ CREATE FUNCTION @extschema@.joinMatrixProfile(
     channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
     other_channel text DEFAULT NULL, other_sensor mppostgres.sensor_id DEFAULT NULL,
     every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
-    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, "normalize" boolean DEFAULT true)
+    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, normalized boolean DEFAULT true)
 RETURNS SETOF mppostgres.profile_row LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.result_rows(
         mppostgres.request('join', series, m, sensor,
-            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching("normalize")
+            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching(normalized)
             || jsonb_build_object('other_channels', mppostgres.as_list(other_channel),
                                   'other_sensors', mppostgres.as_list(other_sensor::text)),
             store => store, other => mppostgres.required('other', other)),
@@ -93,12 +93,12 @@ CREATE FUNCTION @extschema@.distanceProfile(
     series regclass, m mppostgres.span DEFAULT NULL, idx mppostgres.positions DEFAULT NULL, store boolean DEFAULT NULL,
     channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
     every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
-    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, "normalize" boolean DEFAULT true)
+    since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL, normalized boolean DEFAULT true)
 RETURNS SETOF mppostgres.distance_row LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.result_rows(
         mppostgres.request('distances', series, m, sensor,
-            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching("normalize"),
+            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching(normalized),
             mppostgres.wanted_positions(idx), store),
         NULL::mppostgres.distance_row);
 END;

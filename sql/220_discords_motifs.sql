@@ -42,15 +42,16 @@ CREATE FUNCTION @extschema@.discoverDiscords(
     every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
     since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL,
     history_since mppostgres.moment DEFAULT NULL, history_until mppostgres.moment DEFAULT NULL,
-    "normalize" boolean DEFAULT true, neighbor integer DEFAULT 1, direction text DEFAULT 'both',
-    include_idle boolean DEFAULT false)
+    normalized boolean DEFAULT true, neighbor integer DEFAULT 1, direction text DEFAULT 'both',
+    include_idle boolean DEFAULT false, max_m mppostgres.span DEFAULT NULL)
 RETURNS SETOF mppostgres.discord LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM mppostgres.findings(
+    SELECT * FROM mppostgres.findings(mppostgres.over_lengths(
         mppostgres.pruned_if_better(mppostgres.request('profile', series, m, sensor,
             mppostgres.reading(channel, every, max_gap, since, until)
-            || mppostgres.matching("normalize", neighbor, direction, history_since, history_until),
+            || mppostgres.matching(normalized, neighbor, direction, history_since, history_until),
             jsonb_build_object(mppostgres.list_name('discords', include_idle), mppostgres.at_least(1, 'k', k)), store)),
+        max_m),
         mppostgres.list_name('discords', include_idle), NULL::mppostgres.discord) found
     ORDER BY found.rank, found.score DESC, found.sensor;
 END;
@@ -62,13 +63,14 @@ CREATE FUNCTION @extschema@.discoverMotifs(
     channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
     every mppostgres.span DEFAULT NULL, max_gap mppostgres.span DEFAULT NULL,
     since mppostgres.moment DEFAULT NULL, until mppostgres.moment DEFAULT NULL,
-    "normalize" boolean DEFAULT true, include_idle boolean DEFAULT false)
+    normalized boolean DEFAULT true, include_idle boolean DEFAULT false, max_m mppostgres.span DEFAULT NULL)
 RETURNS SETOF mppostgres.motif LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM mppostgres.findings(
+    SELECT * FROM mppostgres.findings(mppostgres.over_lengths(
         mppostgres.request('profile', series, m, sensor,
-            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching("normalize"),
+            mppostgres.reading(channel, every, max_gap, since, until) || mppostgres.matching(normalized),
             jsonb_build_object(mppostgres.list_name('motifs', include_idle), mppostgres.at_least(1, 'k', k)), store),
+        max_m),
         mppostgres.list_name('motifs', include_idle), NULL::mppostgres.motif);
 END;
 COMMENT ON FUNCTION @extschema@.discoverMotifs IS

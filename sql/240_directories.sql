@@ -27,8 +27,8 @@ COMMENT ON VIEW mppostgres.status IS 'Each stored result: how long since it was 
 -- Each stored finding, with the columns that every dashboard view starts with.
 CREATE VIEW mppostgres.stored_finding AS
 SELECT result_table::text AS result, kind, mppostgres.series_name(series) AS series,
-       options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor, m,
-       nullif(options - 'channels', '{}')::text AS options, computed_at,
+       options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor,
+       coalesce((finding ->> 'm')::integer, m) AS m, nullif(options - 'channels', '{}')::text AS options, computed_at,
        extract(epoch FROM now() - checked_at)::float8 AS age_seconds, list.key AS list_name, finding,
        series AS relation, mppostgres.owner_of(result_table) AS owner
 FROM mppostgres.readable_result JOIN mppostgres.readable_part USING (result_table),

@@ -1,5 +1,7 @@
 """The matrix profile of a series, with its top discords and motifs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mppostgres_kernel import execution
@@ -15,6 +17,7 @@ from ..request import Json, Request
 from ..series import Series
 
 THREAD_SAFE = True
+RUN_IN = 3  # window lengths
 
 
 def pairs(request: Request, points: int) -> float:
@@ -32,7 +35,7 @@ def _history_masks(request: Request, series: Series) -> dict[str, Mask]:
     }
 
 
-def _compute(request: Request, series: Series, options: Json, before: StoredProfile | None) -> Profile:
+def compute_profile(request: Request, series: Series, options: Json, before: StoredProfile | None) -> Profile:
     masks, rank = _history_masks(request, series), options.get("neighbor", 1)
     shared = {"normalize": request.normalize, "direction": options.get("direction", "both")}
     if before and before.part.fingerprint == series.fingerprint:
@@ -43,17 +46,26 @@ def _compute(request: Request, series: Series, options: Json, before: StoredProf
     return self_join(series.values, request.m, rank=rank, **masks, **shared)
 
 
+def seasoned(request: Request, profile: Profile) -> Profile:
+    """For discords. The first windows have hardly any past, so all of them would look new."""
+    if "direction" not in request.options or request.options.keys() & {"history_since", "history_until"}:
+        return profile
+    way = 1 if request.options["direction"] == "past" else -1
+    seen = np.cumsum(~np.isnan(profile.distance[::way]))[::way]
+    return replace(profile, distance=np.where(seen > RUN_IN * profile.m, profile.distance, np.nan))
+
+
 def profile_of(request: Request, series: Series) -> Profile:
     """The plain profile, for a kind that builds on it. It is read from its table where that is current."""
     series.window_offsets(request.m)
-    return _compute(request, series, {}, stored_profile(request.profile, series))
+    return compute_profile(request, series, {}, stored_profile(request.profile, series))
 
 
 def mine(request: Request, series: Series) -> Outcome:
     offsets = series.window_offsets(request.m)
     before = stored_profile(request.previous, series)
     with execution.stage(0, 0.97):
-        profile = _compute(request, series, request.options, before)
+        profile = compute_profile(request, series, request.options, before)
     if masks := _history_masks(request, series):
         offsets = offsets[masks["queries"][offsets]]
     outcome = profile_outcome(request, series, profile_columns(series, profile, offsets), before)
@@ -61,7 +73,7 @@ def mine(request: Request, series: Series) -> Outcome:
         outcome.remarks.append(f"no two windows of {request.m} points are apart, free of gaps and not flat")
 
     def discords(k: int, skip: Mask | None) -> list[Json]:
-        top = top_discords(profile, k, skip=skip)
+        top = top_discords(seasoned(request, profile), k, skip=skip)
         return describe_discords(
             request, series, [Discord(at, profile.neighbour[at], profile.distance[at]) for at in top]
         )
