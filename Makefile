@@ -23,7 +23,7 @@ test:
 
 test-long:
 	@$(PYTEST) -m long $(ARGS)
-	@$(if $(ARGS),,CI= $(MAKE) --no-print-directory test POSTGRES=18)
+	@$(if $(ARGS),,for major in 15 18; do CI= $(MAKE) -s test POSTGRES=$$major || exit; done)
 
 test-docker: EXTRA_GROUP = --with docker
 test-docker:

@@ -5,7 +5,7 @@ import tomllib
 from . import runtime
 from .host import CHECKOUT, run
 
-SERVERS = {"17": ["python=3.12"], "18": []}
+SERVERS = {"15": ["python>=3.12"], "17": ["python=3.12"], "18": []}
 
 
 def compile_lock(name: str, *sources: str) -> None:

@@ -6,13 +6,20 @@ from pathlib import Path
 
 import pytest
 from testcontainers.core.container import DockerContainer
-from testcontainers.core.wait_strategies import LogMessageWaitStrategy
+from testcontainers.core.wait_strategies import (
+    CompositeWaitStrategy,
+    ExecWaitStrategy,
+    LogMessageWaitStrategy,
+)
 
 from devserver import installation
 from devserver.host import run
 from devserver.server import Server
 
-READY = r"(?s)init process complete.*ready to accept connections"
+# The first start runs a server for its scripts, stops it, and only then starts the real one.
+READY = CompositeWaitStrategy(
+    LogMessageWaitStrategy("init process complete"), ExecWaitStrategy(["pg_isready"])
+)
 
 
 class ContainerServer(Server):
@@ -47,7 +54,7 @@ def container_server(image):
                 "postgres -c listen_addresses= -c fsync=off -c timescaledb.max_background_workers=0"
             )
             .with_volume_mapping(str(sockets), "/var/run/postgresql", "rw")
-            .waiting_for(LogMessageWaitStrategy(READY))
+            .waiting_for(READY)
         )
         with container:
             yield ContainerServer(sockets)
