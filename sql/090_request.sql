@@ -14,16 +14,22 @@ BEGIN
            OR pg_has_role(mppostgres.owner_of(result_table)::oid, mppostgres.owner_of(series)::oid, 'MEMBER'));
 END $$;
 
+CREATE FUNCTION mppostgres.check_fleet(source jsonb, sensors text[], argument text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF sensors IS NOT NULL AND source ->> 'id_column' IS NULL THEN
+        PERFORM mppostgres.fail('invalid_parameter_value',
+            format('%s is given, but series "%s" is not a fleet', argument, source ->> 'name'),
+            'Leave it out, or register the series with id_column =>.');
+    END IF;
+END $$;
+
 CREATE FUNCTION mppostgres.surveyed(source jsonb, sensors text[], argument text, request jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     survey jsonb;
 BEGIN
-    IF sensors IS NOT NULL AND source ->> 'id_column' IS NULL AND NOT request ? 'refresh' THEN
-        PERFORM mppostgres.fail('invalid_parameter_value',
-            format('%s is given, but series "%s" is not a fleet', argument, source ->> 'name'),
-            'Leave it out, or register the series with id_column =>.');
-    END IF;
+    PERFORM mppostgres.check_fleet(source, sensors, argument) WHERE NOT request ? 'refresh';
     survey := mppostgres.survey(source, sensors, request ->> 'search_path');
     -- A refresh empties the result of an emptied series.
     IF survey IS NULL AND NOT request ? 'refresh' THEN
