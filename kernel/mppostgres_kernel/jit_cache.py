@@ -21,11 +21,13 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^ *(?:from (\.*)(\S*) import (\([^)]*\)|.*)|import (\S+))", re.MULTILINE)
 _SEAL_BYTES = 32
+_VERSIONS_KEPT = 4  # installs of different versions may share a folder
 _WRITABLE_BY_OTHERS = 0o022
 
 
@@ -43,7 +45,7 @@ def is_private(status: os.stat_result) -> bool:
 
 
 class CompiledCache(NullCache):
-    """A file for each signature and CPU, sealed with a hash of its content and of the source."""
+    """A file for each signature, CPU and version of the source, sealed with a hash of its content."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._source = function, Path(inspect.getfile(function))
@@ -56,8 +58,8 @@ class CompiledCache(NullCache):
                 if not (is_private(folder.stat()) and is_private(os.fstat(file.fileno()))):
                     continue
                 seal, payload = file.read(_SEAL_BYTES), file.read()
-                if seal == self._seal(name, payload):
-                    context.refresh()
+                if seal == _seal(name, payload):
+                    _prepare_symbols(context, payload)
                     return CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
@@ -69,7 +71,8 @@ class CompiledCache(NullCache):
             with contextlib.suppress(OSError):
                 folder.mkdir(0o755, parents=True, exist_ok=True)
                 if is_private(folder.stat()):
-                    _write_whole(folder / name, self._seal(name, payload) + payload)
+                    _write_whole(folder / name, _seal(name, payload) + payload)
+                    _forget_old_versions(folder / name)
                     return
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
@@ -84,13 +87,32 @@ class CompiledCache(NullCache):
             codegen.magic_tuple(),
             sys.implementation.cache_tag,
         )
-        digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:16]
-        return f"{self._source.stem}.{function.__name__}-{digest}.nbc"
+        version = self._stamp, numba.__version__, np.__version__
+        return f"{self._source.stem}.{function.__name__}-{_label(variant)}-{_label(version)}.nbc"
 
-    def _seal(self, name: str, payload: bytes) -> bytes:
-        return hashlib.sha256(
-            f"{name} {numba.__version__} {np.__version__}".encode() + self._stamp + payload
-        ).digest()
+
+def _label(thing: object) -> str:
+    return hashlib.sha256(repr(thing).encode()).hexdigest()[:16]
+
+
+def _seal(name: str, payload: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + payload).digest()
+
+
+def _forget_old_versions(newest: Path) -> None:
+    versions = newest.parent.glob(newest.name.rpartition("-")[0] + "-*.nbc")
+    for old in sorted(versions, key=lambda path: path.stat().st_mtime)[:-_VERSIONS_KEPT]:
+        old.unlink()
+
+
+def _prepare_symbols(context: Any, payload: bytes) -> None:
+    """Numba would first import all that it can compile, and scipy too: 0.4 s of a new connection's time.
+
+    Loaded code needs only the memory runtime, and the hash secret if it uses sets or dictionaries.
+    """
+    rtsys.initialize(context)
+    if b"_numba_hashsecret" in payload:
+        context.refresh()
 
 
 def _write_whole(path: Path, content: bytes) -> None:

@@ -30,3 +30,29 @@ def cases(seed=0, n=4000):
         "exact_repeats": np.resize(wave[:333], n),
         "on_off_switch": (np.cumsum(rng.random(n) < 0.02) % 2).astype(float),
     }
+
+
+def harsher_cases(seed=0, n=4000):
+    """Values at the ends of float64's range, and series in which a great many distances are equal."""
+    rng, t = np.random.default_rng(seed), np.arange(n)
+    wave, largest = cases(seed, n)["clean"], np.finfo(np.float64).max
+    return {
+        "enormous": wave * 1e300,
+        "minute": wave * 1e-300,
+        "largest_error_codes": np.where(rng.random(n) < 0.005, rng.choice([largest, -largest], n), wave),
+        "decay_to_nothing": wave * np.exp(700 - 1500 * t / n),
+        "infinities": np.where(rng.random(n) < 0.005, np.inf, wave),
+        "frequent_error_codes": np.where(rng.random(n) < 0.04, 2.0**32 - 1, wave),
+        "ramp": 0.1 * t,
+        "parabola": t**2.0,
+        "pure_sine": np.sin(t / 7),
+        "three_levels": rng.integers(0, 3, n).astype(float),
+        "idle_with_spikes": (rng.random(n) < 0.02) * rng.normal(size=n),
+        "random_walk": rng.normal(size=n).cumsum(),
+        "constant": np.full(n, 0.1),
+        "all_missing": np.full(n, np.nan),
+    }
+
+
+def all_cases(seed=0, n=4000):
+    return cases(seed, n) | harsher_cases(seed, n)

@@ -30,8 +30,9 @@ def _safe_length(rows):
 
 def rounded(distances, normalize=True):
     """Equal for distances that are equal to within rounding; infinite for none."""
-    fraction, exponent = np.frexp(distances**2 + 0.125 if normalize else distances)
-    return np.where(np.isnan(distances), np.inf, np.ldexp(np.floor(fraction * 2**29 + 0.5), exponent - 29))
+    lifted = distances**2 + 0.125 if normalize else distances
+    shift = 29 - np.maximum(np.frexp(lifted)[1], np.finfo(np.float64).minexp + 1)
+    return np.where(np.isnan(distances), np.inf, np.ldexp(np.floor(np.ldexp(lifted, shift) + 0.5), -shift))
 
 
 def self_matrix(values, m, normalize=True, direction="both", queries=None, candidates=None):
@@ -76,3 +77,8 @@ def top_motifs(values, m, k, normalize=True, skip=None):
             overlapping = slice(max(0, offset - m + 1), offset + m)
             keys[overlapping] = keys[:, overlapping] = np.inf
     return pairs
+
+
+def assert_profile(profile, expected):
+    np.testing.assert_allclose(profile.distance, expected[0], rtol=1e-9, atol=1e-9 * profile.normalize)
+    np.testing.assert_array_equal(profile.neighbour, expected[1])

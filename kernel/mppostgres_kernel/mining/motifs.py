@@ -9,11 +9,12 @@ from mppostgres_kernel import execution
 from mppostgres_kernel.arrays import Floats, Ints, Mask
 from mppostgres_kernel.errors import InputError
 from mppostgres_kernel.mining.ranking import ABSENT, Ranking, distance_keys
-from mppostgres_kernel.profiles import Profile, Windows, describe
+from mppostgres_kernel.profiles import Profile, Windows, describe, pair_distances
 from mppostgres_kernel.profiles.engine import Nearest
 from mppostgres_kernel.profiles.joins import check_count, checked_mask, join_within
 
 _FIRST_BATCH = 256
+_FEW_PAIRS = 1 << 21  # times m
 
 
 class Motif(NamedTuple):
@@ -53,7 +54,7 @@ class _Pairs:
             keys[checked_mask("skip", skip, count)] = ABSENT
         self._values, self._m, self._normalize = values, profile.m, profile.normalize
         self._ranking, self._distance = Ranking(keys), profile.distance.copy()
-        self._neighbour = np.where(profile.neighbour < count, profile.neighbour, -1)
+        self._neighbour = np.clip(profile.neighbour, -1, count)
 
     @cached_property
     def _windows(self) -> Windows:
@@ -64,7 +65,7 @@ class _Pairs:
         while (best := self._ranking.best()) is not None:
             execution.checkpoint()
             other = int(self._neighbour[best])
-            if other >= 0 and self._ranking.keys[other] != ABSENT:
+            if 0 <= other < len(self._neighbour) and self._ranking.keys[other] != ABSENT:
                 self._ranking.drop_around(best, self._m)
                 self._ranking.drop_around(other, self._m)
                 return Motif(min(best, other), max(best, other), float(self._distance[best]))
@@ -75,21 +76,33 @@ class _Pairs:
     def _search_again(self, batch: int) -> None:
         """Settle the `batch` best stale windows: find their neighbours, or that they cannot be next."""
         keys = self._ranking.keys
-        free = keys != ABSENT
-        stale = free & ~(free[self._neighbour] & (self._neighbour >= 0))
+        stale = np.append(keys == ABSENT, True)[self._neighbour]
         # A pair that beats the best sound one has two windows with keys no greater than that one's.
-        limit = keys.min(where=~stale, initial=ABSENT - 1)
-        candidates = keys <= limit
-        asking = _least(keys, np.flatnonzero(stale & candidates), batch)
-        queries, nearest = np.zeros_like(free), Nearest(self._windows)
-        queries[asking] = True
-        with execution.stage(0, 0):
-            join_within(nearest, queries, candidates).run()
-        found = distance_keys(nearest.distance[asking], self._normalize)
-        self._distance[asking] = nearest.distance[asking]
-        self._neighbour[asking] = np.where(found <= limit, nearest.neighbour[asking], -1)
+        limit = min(np.where(stale, ABSENT, keys).min(), ABSENT - 1)
+        candidates = np.flatnonzero(keys <= limit)
+        asking = candidates[stale[candidates]]
+        asking = asking[np.argsort(keys[asking], kind="stable")[:batch]]
+        search = (
+            _nearest_by_pairs if len(asking) * len(candidates) * self._m < _FEW_PAIRS else _nearest_by_join
+        )
+        self._distance[asking], neighbours = search(self._windows, asking, candidates)
+        found = distance_keys(self._distance[asking], self._normalize)
+        self._neighbour[asking] = np.where(found <= limit, neighbours, -1)
         self._ranking.update(asking, np.minimum(found, limit + 1))
 
 
-def _least(keys: Ints, offsets: Ints, count: int) -> Ints:
-    return offsets[np.argsort(keys[offsets], kind="stable")[:count]]
+def _nearest_by_pairs(windows: Windows, asking: Ints, candidates: Ints) -> tuple[Floats, Ints]:
+    """For a handful of windows, setting up a join costs more than measuring every pair."""
+    rows, columns = np.repeat(asking, len(candidates)), np.tile(candidates, len(asking))
+    columns[np.abs(rows - columns) <= windows.m // 2] = -1
+    distances = pair_distances(windows, rows, windows, columns).reshape(len(asking), -1)
+    best = distance_keys(distances, windows.normalize).argmin(axis=1)
+    return distances[np.arange(len(asking)), best], candidates[best]
+
+
+def _nearest_by_join(windows: Windows, asking: Ints, candidates: Ints) -> tuple[Floats, Ints]:
+    masks, nearest = np.zeros((2, len(windows.usable)), np.bool_), Nearest(windows)
+    masks[0, asking] = masks[1, candidates] = True
+    with execution.stage(0, 0):
+        join_within(nearest, masks[0], masks[1]).run()
+    return nearest.distance[asking], nearest.neighbour[asking]

@@ -12,6 +12,7 @@ import numpy as np
 
 from mppostgres_kernel import execution
 from mppostgres_kernel.arrays import Floats, Ints, Mask
+from mppostgres_kernel.mining.discords import top_discords
 from mppostgres_kernel.mining.ranking import ABSENT, Ranking
 from mppostgres_kernel.profiles import Windows, describe
 from mppostgres_kernel.profiles.distance import tie_key
@@ -19,6 +20,8 @@ from mppostgres_kernel.profiles.engine import Join, Nearest, Party, run_all
 from mppostgres_kernel.profiles.joins import check_count, excluded_diagonals, join_within, window_mask
 
 _SHORTEST_STRETCH = 2048
+_FEWEST_WINDOWS = 1 << 15  # below this, the profile is quicker
+_GUESSED_ROUNDS = 5
 
 
 class Discord(NamedTuple):
@@ -34,7 +37,15 @@ def find_discords(
     check_count("k", k)
     windows = describe(values, m, normalize)
     wanted = windows.usable if skip is None else windows.usable & ~window_mask("skip", skip, windows)
-    return _Search(windows, wanted, k).run()
+    if len(wanted) >= _FEWEST_WINDOWS:
+        return _Search(windows, wanted, k).run()
+    nearest = Nearest(windows)
+    join_within(nearest, windows.usable, windows.usable).run()
+    return _discords_at(top_discords(nearest.profile(), k, skip=~wanted), nearest)
+
+
+def _discords_at(offsets: Ints, nearest: Nearest) -> list[Discord]:
+    return [Discord(int(at), int(nearest.neighbour[at]), float(nearest.distance[at])) for at in offsets]
 
 
 class _Search:
@@ -46,14 +57,16 @@ class _Search:
         self._seen = np.where(wanted, np.int8(0), np.int8(self._rounds))
 
     def run(self) -> list[Discord]:
-        credit = 0  # probes may cost as much as the rounds have
+        with execution.stage(0, 0):
+            join_within(self._nearest, self._wanted, self._round_of < _GUESSED_ROUNDS).guess()
+        # Probes may cost as much as the rounds have, and the first as much as one would.
+        credit = len(self._wanted) * _SHORTEST_STRETCH * 2 if self._nearest.neighbour.max() >= 0 else 0
         while True:
             execution.checkpoint()
             exact, keys = self._seen == self._rounds, self._keys()
-            leaders = Ranking(keys).pick_apart(self._k, self._windows.m)
+            leaders = Ranking(keys.copy()).pick_apart(self._k, self._windows.m)
             if exact[leaders].all():
-                found = leaders, self._nearest.neighbour[leaders], self._nearest.distance[leaders]
-                return [Discord(*row) for row in zip(*(column.tolist() for column in found), strict=True)]
+                return _discords_at(leaders, self._nearest)
             contenders = self._contenders(keys, exact)
             probed = self._around(leaders[~exact[leaders]]) & contenders
             probe = join_within(

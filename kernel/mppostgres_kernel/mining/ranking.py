@@ -12,28 +12,36 @@ ABSENT = np.iinfo(np.int64).max
 
 
 class Ranking:
-    """Integer keys, of which the least is best and the earlier wins a tie. A pick costs about sqrt(count)."""
+    """Integer keys, of which the least is best and the earlier wins a tie. A pick costs about sqrt(count).
+
+    It takes over the array that it is given.
+    """
 
     def __init__(self, keys: Ints) -> None:
-        self._width = math.isqrt(len(keys)) + 1
-        self._table = np.full((self._width, self._width), ABSENT)
-        self.keys = self._table.ravel()[: len(keys)]
-        self.update(slice(None), keys)
+        self.keys, self._width = keys, math.isqrt(len(keys)) + 1
+        self._least = np.empty(-(-len(keys) // self._width), np.int64)
+        self._refresh(0, len(keys))
 
-    def update(self, offsets: Ints | slice, keys: Ints) -> None:
+    def _refresh(self, start: int, end: int) -> None:
+        first, last = start // self._width, -(-end // self._width)
+        keys = self.keys[first * self._width : last * self._width]
+        self._least[first:last] = np.minimum.reduceat(keys, np.arange(0, len(keys), self._width))
+
+    def update(self, offsets: Ints, keys: Ints) -> None:
         self.keys[offsets] = keys
-        self._least = self._table.min(axis=1)
+        self._refresh(offsets.min(), offsets.max() + 1)
 
     def best(self) -> int | None:
-        row = int(self._least.argmin())
-        return None if self._least[row] == ABSENT else row * self._width + int(self._table[row].argmin())
+        if self._least.min(initial=ABSENT) == ABSENT:
+            return None
+        start = int(self._least.argmin()) * self._width
+        return start + int(self.keys[start : start + self._width].argmin())
 
     def drop_around(self, offset: int, reach: int) -> None:
         """Drop all that are less than `reach` from `offset`."""
         start, end = max(0, offset - reach + 1), offset + reach
         self.keys[start:end] = ABSENT
-        rows = slice(start // self._width, end // self._width + 1)
-        self._least[rows] = self._table[rows].min(axis=1)
+        self._refresh(start, end)
 
     def pick_apart(self, k: int, m: int) -> Ints:
         """Take out up to k offsets, best first, each at least m from the others."""

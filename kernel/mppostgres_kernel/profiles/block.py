@@ -1,5 +1,6 @@
 """One task of a join: the tiles of some spans of rows against some spans of columns."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,35 +8,23 @@ import numpy as np
 from mppostgres_kernel.arrays import Floats, Ints, Mask
 from mppostgres_kernel.jit import inlined, inner, leaf
 from mppostgres_kernel.profiles.keeper import Cells, Side, keep_nearest, set_bars
+from mppostgres_kernel.profiles.layout import FIRST_BARRED, HIT_BATCH, Lanes, lay_out, strip_width
 from mppostgres_kernel.profiles.simd import MOST_LANES, ROWS, VECTOR_BYTES
-from mppostgres_kernel.profiles.sweep import (
-    FIRST_BARRED,
-    PLACE,
-    Lanes,
-    Terms,
-    lay_out_columns,
-    lay_out_rows,
-    list_cells,
-    strip_width,
-    sweep,
-)
+from mppostgres_kernel.profiles.sweep import Terms, sweep
 from mppostgres_kernel.profiles.tile import (
-    BAR,
     FIELDS,
     ROUNDING_32,
     ROUNDING_64,
     SEED,
     WEIGHT,
     Edge,
-    F,
-    G,
     read_tile,
     seed_tile,
 )
 
-_HIT_CELLS = 1 << 19
-_CELLS_PER_MEASURE = 128  # float32 saves about one measured cell's time in every so many cells
-_PADDING = (0.0, 0.0, np.nan, 0.0, 0.0, np.inf)  # by field, up to BAR
+# Float32 pays while it lets through fewer cells than this many for each window, and one in so many.
+_CELLS_PER_WINDOW, _ONE_CELL_IN = 4, 1024
+_LONGEST_PAUSE = 15  # the most tiles in a row that skip float32 after it failed
 
 
 class Scratch(NamedTuple):
@@ -45,28 +34,29 @@ class Scratch(NamedTuple):
     column_table: Floats
     narrow: Lanes
     wide: Lanes
-    hits: Ints
     cells: Cells
+    pause: Ints  # tiles left that go straight to float64, and how many will after the next failure
 
 
-def allocate_scratch(longest: int, m: int, barred: int) -> Scratch:
-    # Rows of this length do not all fall on the same cache sets.
-    length = (longest // 1024 + 1) * 1024 + (2 * ROWS + 5) * MOST_LANES
-    hit_cells = max(min(_HIT_CELLS, longest * longest), 2 * ROWS * length)
+def allocate_scratch(height: int, width: int, m: int, barred: int) -> Scratch:
+    # Fields of this length do not all fall on the same cache sets.
+    length = (max(height, width) // 1024 + 1) * 1024 + (2 * ROWS + 5) * MOST_LANES
 
     def lanes(dtype: type) -> Lanes:
-        edge = FIRST_BARRED + barred, length
-        work: Floats = np.zeros((2, m + ROWS * MOST_LANES), dtype)
-        return Lanes(_aligned(edge, dtype), _aligned(edge, dtype), work, _aligned((hit_cells,), dtype))
+        edge, block = (FIRST_BARRED + barred, length), ROWS * MOST_LANES
+        work: Floats = np.zeros((2, m + block), dtype)
+        hits = _aligned((HIT_BATCH * block,), dtype), np.empty(HIT_BATCH, np.int64)
+        return Lanes(_aligned(edge, dtype), _aligned(edge, dtype), work, *hits, np.zeros(2 * block, dtype))
 
-    places, hits = np.empty((hit_cells, 2), np.int64), np.empty((hit_cells // ROWS, 2), np.int64)
-    cells = Cells(places, np.empty(hit_cells), np.empty(2 * length, np.int64), np.empty(2 * length))
-    tables = np.empty((2, FIELDS + 1, length))
-    return Scratch(tables[0], tables[1], lanes(np.float32), lanes(np.float64), hits, cells)
+    most = 2 * (_CELLS_PER_WINDOW * (height + width) + height * width // _ONE_CELL_IN) + ROWS * length
+    places, tables = np.empty((2, most), np.uint32), np.empty((2, FIELDS, length))
+    cells = Cells(places[0], places[1], np.empty(most), np.empty(2 * length, np.int32), np.empty(2 * length))
+    narrow, wide = lanes(np.float32), lanes(np.float64)
+    return Scratch(tables[0], tables[1], narrow, wide, cells, np.zeros(2, np.int64))
 
 
 def _aligned(shape: tuple[int, ...], dtype: type) -> Floats:
-    size = np.prod(shape) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + VECTOR_BYTES, np.uint8)
     skip = -raw.ctypes.data % VECTOR_BYTES
     return raw[skip : skip + size].view(dtype).reshape(shape)
@@ -83,54 +73,71 @@ def search_block(
     stop: Mask,
 ) -> None:
     """Offer every row i to every column j and back, except where excluded[0] <= j - i <= excluded[1]."""
+    pause = scratch.pause
     for row_span in range(len(row_spans)):
         for column_span in range(len(column_spans)):
-            top, bottom = row_spans[row_span, 0], row_spans[row_span, 1]
-            left, right = column_spans[column_span, 0], column_spans[column_span, 1]
-            if stop[0] or (excluded[0] <= left - bottom + 1 and right - 1 - top <= excluded[1]):
+            down, across = _trimmed(row_spans[row_span], column_spans[column_span], excluded)
+            if stop[0] or down[0] >= down[1] or across[0] >= across[1]:
                 continue
             rows, columns, drift = read_tile(
-                a.windows, (top, bottom), scratch.row_table, b.windows, (left, right), scratch.column_table
+                a.windows, down, scratch.row_table, b.windows, across, scratch.column_table
             )
-            _mark_absent(a.members, rows)
-            _mark_absent(b.members, columns)
-            budget = rows.size * columns.size // _CELLS_PER_MEASURE + 4 * (rows.size + columns.size)
+            if not (_mark_absent(a.members, rows) and _mark_absent(b.members, columns)):
+                continue
             tile = a, rows, b, columns, excluded, drift
-            if not _search_tile(tile, scratch.narrow, ROUNDING_32, budget, scratch.hits, scratch.cells, stop):
-                _search_tile(tile, scratch.wide, ROUNDING_64, np.inf, scratch.hits, scratch.cells, stop)
-
-
-@inner
-def _mark_absent(members: Mask, edge: Edge) -> None:
-    present, weights = members[edge.start :], edge.table[WEIGHT]
-    for k in range(edge.size):
-        weights[k] = weights[k] if present[k] else np.nan
+            if pause[0]:
+                pause[0] -= 1
+            elif _search_tile(tile, scratch.narrow, scratch.cells, stop):
+                pause[1] = 0
+                continue
+            else:
+                pause[0], pause[1] = pause[1], min(2 * pause[1] + 1, _LONGEST_PAUSE)
+            _search_tile(tile, scratch.wide, scratch.cells, stop)
 
 
 @inlined
-def _search_tile(
-    tile: tuple, lanes: Lanes, rounding: float, budget: float, hits: Ints, cells: Cells, stop: Mask
-) -> bool:
-    """Returns False, and gives up, once this precision has let more than `budget` cells through."""
+def _trimmed(row_span: Ints, column_span: Ints, excluded: tuple[int, int]) -> tuple:
+    """The spans, less the rows and columns in which every cell is excluded."""
+    top, bottom, left, right = row_span[0], row_span[1], column_span[0], column_span[1]
+    if excluded[0] <= left - bottom + 1 <= excluded[1]:
+        return (top, min(bottom, right - 1 - excluded[1])), (max(left, top + excluded[1] + 1), right)
+    if excluded[0] <= right - 1 - top <= excluded[1]:
+        return (max(top, left - excluded[0] + 1), bottom), (left, min(right, bottom - 1 + excluded[0]))
+    return (top, bottom), (left, right)
+
+
+@inner
+def _mark_absent(members: Mask, edge: Edge) -> bool:
+    """Returns whether any window of the edge takes part."""
+    present, weights, any_present = members[edge.start :], edge.table[WEIGHT], False
+    for k in range(edge.size):
+        weights[k] = weights[k] if present[k] else np.nan
+        any_present |= present[k]
+    return any_present
+
+
+@inlined
+def _search_tile(tile: tuple, lanes: Lanes, cells: Cells, stop: Mask) -> bool:
+    """Returns False if it gave up, as it does in float32 when too many cells get through."""
     a, rows, b, columns, excluded, drift = tile
-    width, next_row, roundings, terms = strip_width(columns, lanes), 0, 0.0, Terms(0, False, 0.0, 0)
+    m, normalize, narrow = a.windows.m, a.windows.normalize, lanes.rows.itemsize == 4
+    room = _CELLS_PER_WINDOW * (rows.size + columns.size) + narrow * rows.size * columns.size // _ONE_CELL_IN
+    next_row, roundings, error = np.int64(0), 0.0, 0.0
     while next_row < rows.size and not stop[0]:
         # Bars only rise, so a tile is done once no window can gain from it.
         if not set_bars(a, rows, columns.start) | set_bars(b, columns, rows.start + next_row):
             break
         if next_row == 0:
             roundings = drift + seed_tile(a.windows, rows, b.windows, columns, lanes.work, stop)
-            terms = Terms(a.windows.m, a.windows.normalize, roundings * rounding, a.radius)
-            _prepare_seeds(rows, columns, excluded, terms.error, cells.anchor_rows)
-            _lay_out(rows, a.barred, columns, b.barred, width, lanes)
-        lay_out_rows(rows.table[BAR], rows.size, _PADDING[BAR], lanes.rows[BAR])
-        lay_out_columns(columns.table[BAR], columns.size, width, _PADDING[BAR], False, lanes.columns[BAR])
-        next_row, hit_count = sweep(lanes, next_row, rows.size, width, terms, hits)
-        count = list_cells(lanes, hits, hit_count, width, cells.places, cells.scores)
-        budget -= count
-        if budget < 0:
+            error = roundings * (ROUNDING_32 if narrow else ROUNDING_64)
+            _prepare_seeds(rows, columns, excluded, error, cells.anchor_rows)
+        lay_out(rows, a.barred, columns, b.barred, normalize, next_row > 0, lanes)
+        terms = Terms(m, normalize, error, a.radius, rows.size, strip_width(columns, lanes), room)
+        next_row, count = sweep(lanes, next_row, terms, cells, stop)
+        if narrow and next_row < rows.size:
             return False
-        keep_nearest(a, rows, b, columns, cells, count, 2 * roundings * ROUNDING_64, stop)
+        if count:
+            keep_nearest(a, rows, b, columns, cells, count, 2 * roundings * ROUNDING_64, stop)
     return True
 
 
@@ -140,32 +147,13 @@ def _prepare_seeds(
 ) -> None:
     """Raise every diagonal by the error bound, and sink those that are excluded."""
     corner, top, left = columns.start - rows.start, columns.table[SEED], rows.table[SEED]
-    for k in range(1, columns.size):  # the sweep reads a diagonal one column before its seed
-        top[k - 1] = -np.inf if excluded[0] <= corner + k <= excluded[1] else top[k] + error
+    for k in range(columns.size - 1):  # the sweep reads a diagonal one column before its seed
+        top[k] = top[k + 1] + error
     for k in range(rows.size):
-        left[k] = -np.inf if excluded[0] <= corner - k <= excluded[1] else left[k] + error
+        left[k] += error
+    for k in range(max(1, excluded[0] - corner), min(columns.size, excluded[1] - corner + 1)):
+        top[k - 1] = -np.inf
+    for k in range(max(0, corner - excluded[1]), min(rows.size, corner - excluded[0] + 1)):
+        left[k] = -np.inf
     for k in range(rows.size + columns.size):
         anchor_rows[k] = -1
-
-
-@inner
-def _lay_out(
-    rows: Edge, row_barred: Ints, columns: Edge, column_barred: Ints, width: int, lanes: Lanes
-) -> None:
-    for field in range(len(lanes.rows) if row_barred.shape[1] else BAR):
-        source, padding = (field, _PADDING[field]) if field <= BAR else (FIELDS, 0.0)
-        if field > BAR:
-            _find_places(rows, row_barred, field, columns.start)
-            _find_places(columns, column_barred, field, rows.start)
-        lay_out_rows(rows.table[source], rows.size, padding, lanes.rows[field])
-        lay_out_columns(
-            columns.table[source], columns.size, width, padding, field in (F, G), lanes.columns[field]
-        )
-
-
-@inlined
-def _find_places(edge: Edge, barred: Ints, field: int, other_start: int) -> None:
-    for k in range(edge.size):
-        edge.table[FIELDS, k] = (
-            k if field == PLACE else barred[edge.start + k, field - FIRST_BARRED] - other_start
-        )

@@ -70,7 +70,7 @@ def distance_block(
     out.fill(np.inf)
     spans = [cut_spans(own, own.usable, _LONGEST_SPAN, within) for own, within in ((a, rows), (b, columns))]
     scratch = (
-        np.empty((2, FIELDS, _LONGEST_SPAN + 8)),
+        np.empty((2, FIELDS, _LONGEST_SPAN + BLOCK + 8)),
         np.zeros((2, a.m + BLOCK)),
         np.empty(2 * _LONGEST_SPAN),
     )

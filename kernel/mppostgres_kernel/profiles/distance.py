@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from mppostgres_kernel.arrays import Floats
-from mppostgres_kernel.jit import inlined, inner
+from mppostgres_kernel.jit import inlined, inner, never_inline
 from mppostgres_kernel.profiles.simd import filled, fma, load_block, total
 from mppostgres_kernel.profiles.windows import BLOCK, GAINS, HUGE, TINY, Windows, moments, up_to
 
@@ -62,14 +62,11 @@ def score_to_beat(
     distance: float, tie_wins: bool, m: int, normalize: bool, gain: float, unit: float
 ) -> float:
     """The score that a cell must pass to replace a neighbour at this distance."""
-    if distance >= LARGEST_DISTANCE:
-        return -np.inf
-    lifted = np.int64(((tie_key(distance, normalize) + tie_wins) << _DROPPED_BITS) - _HALF_STEP).view(
-        np.float64
-    )
-    if normalize:
-        return 1 - (lifted - _LIFT) * (0.5 / m) if lifted > _LIFT else np.inf
-    return score_of(lifted * gain * unit, m, False) if lifted > 0 else np.inf
+    bits = ((tie_key(distance, normalize) + tie_wins) << _DROPPED_BITS) - _HALF_STEP
+    lifted = np.int64(bits).view(np.float64)
+    bar = 1 - (lifted - _LIFT) * (0.5 / m) if normalize else score_of(lifted * gain * unit, m, False)
+    bar = bar if lifted > (_LIFT if normalize else 0.0) else np.inf
+    return bar if distance < LARGEST_DISTANCE else -np.inf
 
 
 @inlined
@@ -100,6 +97,7 @@ def _z_terms(windows: Windows, i: int) -> tuple[float, float, float]:
 
 @inner
 def _z_distance(x: Floats, i: int, x_terms: tuple, y: Floats, j: int, y_terms: tuple, m: int) -> float:
+    never_inline()
     (x_gain, x_scale, x_shift), (y_gain, y_scale, y_shift) = x_terms, y_terms
     x_first, y_first, squares = x[i] * x_gain, y[j] * y_gain, filled(x, 0.0)
     for k in range(0, m, BLOCK):

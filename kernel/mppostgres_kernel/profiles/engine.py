@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Lock, local
 from typing import NamedTuple
 
@@ -12,17 +12,18 @@ import numpy as np
 from mppostgres_kernel import execution
 from mppostgres_kernel.arrays import Floats, Ints, Mask
 from mppostgres_kernel.profiles.block import allocate_scratch, search_block
+from mppostgres_kernel.profiles.dense import pair_distances
 from mppostgres_kernel.profiles.keeper import Side, merge
-from mppostgres_kernel.profiles.spans import cut_spans, span_costs
-from mppostgres_kernel.profiles.windows import Windows
+from mppostgres_kernel.profiles.plan import BRIEF_WORK, Block, plan_join
+from mppostgres_kernel.profiles.spans import Layer
+from mppostgres_kernel.profiles.windows import Windows, coarsened
 
 FAR = sys.maxsize // 4  # past every diagonal
 NO_DIAGONALS = (FAR, -FAR)
 
-_SHORTEST_TILE, _USUAL_TILE, _LONGEST_TILE = 1024, 4096, 32768
-_BLOCK_CELLS = 1 << 30  # about 0.1 s of work, which dwarfs Python's share of a task
-_BLOCKS_PER_THREAD = 8
-_BRIEF_WORK = 1 << 22
+_LEAST_COARSENING = 4
+_GUESS_FROM = 8  # guessing pays once each window meets this many times m others
+_NOTHING = np.empty(0), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,22 @@ class Profile:
     normalize: bool
 
 
-@dataclass
 class Nearest:
     """The nearest neighbour found so far for each window of a series. Joins add to it."""
 
-    windows: Windows
-    distance: Floats = field(init=False)  # infinite while there is none
-    neighbour: Ints = field(init=False)
+    def __init__(self, windows: Windows) -> None:
+        self.windows, self._lock = windows, Lock()
+        self.distance = np.full(len(windows.usable), np.inf)  # infinite while there is no neighbour
+        self.neighbour = np.full(len(windows.usable), -1, np.int64)
 
-    def __post_init__(self) -> None:
-        count = len(self.windows.usable)
-        self.distance, self.neighbour = np.full(count, np.inf), np.full(count, -1, np.int64)
+    def between(self, start: int, end: int) -> tuple[Floats, Ints]:
+        with self._lock:
+            return self.distance[start:end].copy(), self.neighbour[start:end].copy()
+
+    def offer(self, start: int, distance: Floats, neighbour: Ints) -> None:
+        """Keep those of the neighbours, for the windows from `start` on, that are nearer."""
+        with self._lock:
+            merge(distance, neighbour, self.distance[start:], self.neighbour[start:], self.windows.normalize)
 
     def profile(self) -> Profile:
         distance = np.where(self.neighbour < 0, np.nan, self.distance)
@@ -60,17 +66,11 @@ class Party(NamedTuple):
     nearest: Nearest | None = None  # None if its windows are only there to be found
 
 
-class Block(NamedTuple):
-    row_spans: Ints
-    column_spans: Ints
-
-
 class Join:
     """Rows against columns, but for the diagonals where excluded[0] <= column - row <= excluded[1].
 
     In a self-join, `barred[i]` may list neighbours that window i may not take, nor any within `radius`.
-    `blocks` may be run in any order, and in any number of calls; the nearest come first.
-    `work` estimates the time of them all, in cells.
+    `blocks` may be run in any order, and in any number of calls. `work` estimates their time, in cells.
     """
 
     def __init__(
@@ -81,80 +81,107 @@ class Join:
         barred: Ints | None = None,
         radius: int = 0,
     ) -> None:
-        self._parties = [
+        self._rows, self._columns = (
             party._replace(members=party.members & party.windows.usable) for party in (rows, columns)
-        ]
+        )
         self._excluded, self._radius = (int(excluded[0]), int(excluded[1])), int(radius)
         self._barred = np.empty((0, 0), np.int64) if barred is None else np.ascontiguousarray(barred)
-        self._lock, self._thread = Lock(), local()
-        self._plan()
-
-    def _plan(self) -> None:
-        m, tasks = self._parties[0].windows.m, _BLOCKS_PER_THREAD * execution.thread_count()
-        row_count, column_count = (int(np.count_nonzero(party.members)) for party in self._parties)
-        side = math.isqrt(row_count * column_count // tasks)
-        # Seeds cost m a diagonal, so a long window wants long tiles; the error bound grows with them.
-        self._longest = min(max(_USUAL_TILE, 8 * m), _LONGEST_TILE, max(side, _SHORTEST_TILE, 4 * m))
-        rows, columns = (cut_spans(party.windows, party.members, self._longest) for party in self._parties)
-        height, width = int(span_costs(rows, m).sum()), int(span_costs(columns, m).sum())
-        cells = max(min(_BLOCK_CELLS, height * width // tasks), _BRIEF_WORK)
-        row_groups = _groups(rows, m, max(math.isqrt(cells), cells // max(width, 1)))
-        column_groups = _groups(columns, m, max(math.isqrt(cells), cells // max(height, 1)))
-        blocks = (Block(down, across) for down in row_groups for across in column_groups)
-        self.blocks = sorted(filter(self._has_cells, blocks), key=_is_off_diagonal)
-        self.work = height * width * len(self.blocks) // max(len(row_groups) * len(column_groups), 1)
-
-    def _has_cells(self, block: Block) -> bool:
-        (top, bottom), (left, right) = map(_extent, block)
-        return left - bottom + 1 < self._excluded[0] or right - 1 - top > self._excluded[1]
+        self._plan = plan_join(self._rows[:2], self._columns[:2], self._excluded, execution.thread_count())
+        self.blocks, self._thread = self._plan.blocks, local()
+        self.work = sum(block.work for block in self.blocks)
 
     def run(self, blocks: Sequence[Block] | None = None) -> None:
         """Add these blocks, by default all, to what the parties know."""
-        blocks = self.blocks if blocks is None else blocks
-        for _ in execution.parallel_map(self._search, blocks, len(blocks), brief=self.work < _BRIEF_WORK):
+        if blocks is None:
+            with execution.stage(0, 0):
+                self.guess()
+            blocks = self.blocks
+        for _ in execution.parallel_map(self._search, blocks, len(blocks), brief=self.work < BRIEF_WORK):
             pass
 
     def _search(self, block: Block) -> None:
         if not hasattr(self._thread, "scratch"):
             self._thread.scratch = allocate_scratch(
-                self._longest, self._parties[0].windows.m, self._barred.shape[1]
+                *self._plan.tile, self._rows.windows.m, self._barred.shape[1]
             )
-        rows, columns = sides = self._copy_sides(block)
+        (rows, columns), scratch = self._copy_sides(block), self._thread.scratch
         search_block(
             rows,
-            block.row_spans,
+            block.rows.spans,
             columns,
-            block.column_spans,
+            block.columns.spans,
             self._excluded,
-            self._thread.scratch,
+            scratch,
             execution.stop_flag(),
         )
-        with self._lock:
-            for side, party in zip(sides, self._parties, strict=True):
-                if party.nearest:
-                    held = party.nearest.distance[side.start :], party.nearest.neighbour[side.start :]
-                    merge(side.distance, side.neighbour, *held, party.windows.normalize)
+        for side, party in (rows, self._rows), (columns, self._columns):
+            if party.nearest:
+                party.nearest.offer(side.start, side.distance, side.neighbour)
 
-    def _copy_sides(self, block: Block) -> list[Side]:
+    def _copy_sides(self, block: Block) -> tuple[Side, Side]:
         """A task works on its own copy of what is known, so its inner loops need no lock."""
-        sides = []
-        with self._lock:
-            for (windows, members, nearest), (start, end) in zip(
-                self._parties, map(_extent, block), strict=True
-            ):
-                known = (
-                    (nearest.distance[start:end].copy(), nearest.neighbour[start:end].copy())
-                    if nearest
-                    else _NOTHING
-                )
-                sides.append(Side(windows, members, bool(nearest), self._barred, self._radius, start, *known))
-        rows, columns = sides
-        if self._parties[0].nearest is self._parties[1].nearest and _extent(block[0]) == _extent(block[1]):
-            sides[1] = columns._replace(distance=rows.distance, neighbour=rows.neighbour)
-        return sides
+        rows, columns = block
+        down, across = self._plan.row_layers[rows.layer], self._plan.column_layers[columns.layer]
+        if self._rows.nearest is self._columns.nearest and block.on_diagonal:
+            shared = self._side(
+                down, self._rows.nearest, min(rows.start, columns.start), max(rows.end, columns.end)
+            )
+            return shared, shared._replace(windows=across.windows, members=across.members)
+        return (
+            self._side(down, self._rows.nearest, rows.start, rows.end),
+            self._side(across, self._columns.nearest, columns.start, columns.end),
+        )
+
+    def _side(self, layer: Layer, nearest: Nearest | None, start: int, end: int) -> Side:
+        known = nearest.between(start, end) if nearest else _NOTHING
+        return Side(layer.windows, layer.members, bool(nearest), self._barred, self._radius, start, *known)
+
+    def guess(self) -> None:
+        """Offer each window the neighbour that it has in the same join of the series' coarse outlines.
+
+        Without that, a window of a smooth series climbs to its neighbour through hundreds of better cells.
+        """
+        m, parties = self._rows.windows.m, (self._rows, self._columns)
+        factor = math.isqrt(m) // 2
+        fewest = min(np.count_nonzero(party.members) for party in parties)
+        if factor < _LEAST_COARSENING or fewest < _GUESS_FROM * m or self._barred.size or not self.blocks:
+            return
+        if not any(map(_lacks_neighbours, parties)):
+            return
+        rows = _coarse_party(self._rows, factor)
+        columns = rows if _same(*parties) else _coarse_party(self._columns, factor)
+        Join(rows, columns, (-(-self._excluded[0] // factor), self._excluded[1] // factor)).run()
+        _refine(rows, self._rows, self._columns, factor)
+        if columns is not rows:
+            _refine(columns, self._columns, self._rows, factor)
 
 
-_NOTHING = np.empty(0), np.empty(0, np.int64)
+def _lacks_neighbours(party: Party) -> bool:
+    if not party.nearest:
+        return False
+    return bool(
+        2 * np.count_nonzero(party.members & (party.nearest.neighbour < 0)) > np.count_nonzero(party.members)
+    )
+
+
+def _same(a: Party, b: Party) -> bool:
+    return a.windows is b.windows and a.nearest is b.nearest and np.array_equal(a.members, b.members)
+
+
+def _coarse_party(party: Party, factor: int) -> Party:
+    windows = coarsened(party.windows, factor)
+    return Party(windows, party.members[::factor], Nearest(windows) if party.nearest else None)
+
+
+def _refine(coarse: Party, own: Party, other: Party, factor: int) -> None:
+    """Each window stays on the diagonal that its coarse one chose, which is therefore not excluded."""
+    if not (coarse.nearest and own.nearest):
+        return
+    found, count = coarse.nearest.neighbour, len(own.members)
+    guesses = (found[:, None] * factor + np.arange(factor)).ravel()[:count]
+    guesses[~own.members | (guesses < 0) | ~np.append(other.members, False).take(guesses, mode="clip")] = -1
+    distances = pair_distances(own.windows, np.arange(count), other.windows, guesses)
+    own.nearest.offer(0, distances, np.where(distances < np.inf, guesses, -1))
 
 
 def run_all(*joins: Join) -> None:
@@ -164,20 +191,3 @@ def run_all(*joins: Join) -> None:
         with execution.stage(done / work, (done + join.work) / work):
             join.run()
         done += join.work
-
-
-def _groups(spans: Ints, m: int, size: int) -> list[Ints]:
-    """Runs of spans that cost about `size` each."""
-    costs = span_costs(spans, m)
-    group = (np.cumsum(costs) - costs) // size
-    return np.split(spans, np.flatnonzero(np.diff(group)) + 1) if len(spans) else []
-
-
-def _extent(spans: Ints) -> tuple[int, int]:
-    return int(spans[0, 0]), int(spans[-1, 1])
-
-
-def _is_off_diagonal(block: Block) -> bool:
-    """Close windows are often alike, and good neighbours found early keep the sweep on its fast path."""
-    (top, bottom), (left, right) = map(_extent, block)
-    return left >= bottom or top >= right

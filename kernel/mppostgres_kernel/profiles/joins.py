@@ -36,12 +36,19 @@ def self_join(
     return deque(_by_rank(windows, rank, m // 2, direction, *masks), maxlen=1)[0]
 
 
-def nearest_neighbours(values: Floats, m: int, k: int, *, normalize: bool = True) -> tuple[Floats, Ints]:
-    """Distances and offsets, k a row and nearest first, of the windows more than m // 2 away."""
+def nearest_neighbours(
+    values: Floats, m: int, k: int, *, normalize: bool = True, distinct: bool = False
+) -> tuple[Floats, Ints]:
+    """Distances and offsets, k a row and nearest first, of the windows more than m // 2 away.
+
+    If `distinct`, they are that far from each other too, as the ranks of `self_join` are.
+    """
     check_count("k", k)
     windows = describe(values, m, normalize)
     distance, neighbour = np.full((len(windows.usable), k), np.nan), np.full((len(windows.usable), k), -1)
-    for slot, found in enumerate(_by_rank(windows, k, 0, "both", windows.usable, windows.usable)):
+    for slot, found in enumerate(
+        _by_rank(windows, k, m // 2 if distinct else 0, "both", windows.usable, windows.usable)
+    ):
         distance[:, slot], neighbour[:, slot] = found.distance, found.neighbour
     return distance, neighbour
 

@@ -7,9 +7,10 @@ not depend on tiles, threads or precision.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.jit import inlined, inner, leaf
+from mppostgres_kernel.jit import inlined, inner, leaf, never_inline
 from mppostgres_kernel.profiles import distance
 from mppostgres_kernel.profiles.distance import LARGEST_DISTANCE, exact_distance, tie_key
 from mppostgres_kernel.profiles.tile import BAR, LEVEL, WEIGHT, Edge, F, G
@@ -32,9 +33,10 @@ class Side(NamedTuple):
 class Cells(NamedTuple):
     """Working memory for what passed the sweep."""
 
-    places: Ints  # rows of (row, column) in the tile
+    rows: NDArray[np.uint32]  # counted from the tile's corner
+    columns: NDArray[np.uint32]
     scores: Floats  # never too low
-    anchor_rows: Ints  # for each diagonal, the last row where its covariance is known, or -1
+    anchor_rows: NDArray[np.int32]  # for each diagonal, the last row where its covariance is known, or -1
     anchor_covariances: Floats
 
 
@@ -48,14 +50,16 @@ def _is_nearer(found: float, offset: int, held: float, holder: int, normalize: b
 def merge(found: Floats, offsets: Ints, held: Floats, holders: Ints, normalize: bool) -> None:
     """Keep the nearer of two answers for each window."""
     for k in range(len(found)):
-        if offsets[k] != holders[k] and _is_nearer(found[k], offsets[k], held[k], holders[k], normalize):
+        if (
+            offsets[k] >= 0
+            and offsets[k] != holders[k]
+            and _is_nearer(found[k], offsets[k], held[k], holders[k], normalize)
+        ):
             held[k], holders[k] = found[k], offsets[k]
 
 
 @inlined
-def _bar(side: Side, edge: Edge, i: int, other: int) -> float:
-    """The score that window i needs from a neighbour at `other` or later."""
-    held, tie_wins = side.distance[i - side.start], other < side.neighbour[i - side.start]
+def _bar(side: Side, edge: Edge, held: float, tie_wins: bool) -> float:
     return distance.score_to_beat(
         held, tie_wins, side.windows.m, side.windows.normalize, edge.gain, edge.unit
     )
@@ -64,11 +68,16 @@ def _bar(side: Side, edge: Edge, i: int, other: int) -> float:
 @inner
 def set_bars(side: Side, edge: Edge, earliest: int) -> bool:
     """Fill in the edge's BAR row. Returns whether a neighbour at `earliest` or later could help any."""
-    bars, any_open = edge.table[BAR], False
+    bars, members, any_open = edge.table[BAR], side.members[edge.start :], False
+    if not side.keeps:
+        for k in range(edge.size):
+            bars[k] = np.inf
+        return False
+    held, holders = side.distance[edge.start - side.start :], side.neighbour[edge.start - side.start :]
     for k in range(edge.size):
-        i = edge.start + k
-        bars[k] = _bar(side, edge, i, earliest) if side.keeps and side.members[i] else np.inf
-        any_open |= bars[k] < np.inf
+        bar = _bar(side, edge, held[k], earliest < holders[k])
+        bars[k] = bar = bar if members[k] else np.inf
+        any_open |= bar < np.inf
     return any_open
 
 
@@ -79,7 +88,8 @@ def _wants(side: Side, edge: Edge, k: int, other: int, score: float) -> bool:
     for slot in range(side.barred.shape[1]):
         if abs(other - side.barred[edge.start + k, slot]) <= side.radius:
             return False
-    return score > _bar(side, edge, edge.start + k, other)
+    own = edge.start + k - side.start
+    return score > _bar(side, edge, side.distance[own], other < side.neighbour[own])
 
 
 @inlined
@@ -98,10 +108,11 @@ def keep_nearest(
     The first pass measures one cell of a diagonal and carries its covariance on to the next ones in
     float64. That raises the bars so far that the second pass has little but winners left to measure.
     """
+    never_inline()
     m, normalize = a.windows.m, a.windows.normalize
     for turn in range(2 * count):
         cell = turn if turn < count else turn - count
-        r, c, score = cells.places[cell, 0], cells.places[cell, 1], cells.scores[cell]
+        r, c, score = np.int64(cells.rows[cell]), np.int64(cells.columns[cell]), cells.scores[cell]
         i, j, cells.scores[cell] = rows.start + r, columns.start + c, -np.inf
         for_row, for_column = _wants(a, rows, r, j, score), _wants(b, columns, c, i, score)
         if not (for_row or for_column):

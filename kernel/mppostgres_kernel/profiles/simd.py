@@ -6,6 +6,7 @@ Operations broadcast as numpy's do: a scalar to every lane, and a vector to ever
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -85,6 +86,9 @@ def _define_operator(symbol: Any, build: Callable[..., Any]) -> None:
 _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
+_define_operator(operator.truediv, ir.IRBuilder.fdiv)
+type_callable(operator.neg)(lambda context: lambda a: _widest(a))
+lower_builtin(operator.neg, Vector)(_lanewise(ir.IRBuilder.fneg))
 
 
 @intrinsic
@@ -132,7 +136,7 @@ def load_down(typing: Any, array: Any, index: Any) -> Typed:
 
 
 @intrinsic
-def store_down(typing: Any, array: Any, index: Any, block: Any) -> Typed:
+def store_row_maxima(typing: Any, array: Any, index: Any, block: Any) -> Typed:
     """Set array[index + r] to the largest lane of row r."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -169,14 +173,17 @@ def bottom_row(typing: Any, block: Any) -> Typed:
 
 
 @intrinsic
-def column_maxima(typing: Any, block: Any) -> Typed:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rows = _rows(builder, args[0], block)
-        while len(rows) > 1:
-            rows = [*rows[2:], _larger(builder, *rows[:2])]
-        return rows[0]
+def column_maxima(typing: Any, block: Any, floor: Any) -> Typed:
+    """The largest of each lane over `floor` and the rows. NaNs in the block are passed over."""
+    kind = Vector(block.dtype, 1)
 
-    return Vector(block.dtype, 1)(block), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        largest = _widen(context, builder, args[1], floor, kind)
+        for row in _rows(builder, args[0], block):
+            largest = _larger(builder, row, largest)
+        return largest
+
+    return kind(block, floor), emit
 
 
 @intrinsic
@@ -231,28 +238,57 @@ def where_above(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Typed
     return kind(a, b, then, otherwise), emit
 
 
+def _any(builder: Any, bits: Any) -> Any:
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
 def _bits_above(builder: Any, a: Any, b: Any) -> Any:
     return builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count))
 
 
 @intrinsic
 def lanes_above(typing: Any, a: Any, b: Any) -> Typed:
-    """For two vectors: bit k is set where a > b in lane k."""
-    emit = _lanewise(lambda builder, a, b: builder.zext(_bits_above(builder, a, b), ir.IntType(64)))
-    return types.int64(a, b), emit
+    """Two words of 64 bits, in which bit row * lanes + lane is set where a > b."""
+    words = types.UniTuple(types.int64, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.zext(_lanewise(_bits_above)(context, builder, signature, args), ir.IntType(128))
+        halves = bits, builder.lshr(bits, bits.type(64))
+        return context.make_tuple(builder, words, [builder.trunc(half, ir.IntType(64)) for half in halves])
+
+    return words(a, b), emit
 
 
 @intrinsic
-def rarely_above(typing: Any, a: Any, b: Any) -> Typed:
-    """Whether a > b in any lane. The compiler is told to keep its registers for the other case."""
+def any_unsigned(typing: Any, block: Any) -> Typed:
+    """Whether any lane lacks a minus sign. It needs no floating-point unit; a NaN may count either way."""
 
-    def build(builder: Any, a: Any, b: Any) -> Any:
-        bits = _bits_above(builder, a, b)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(block.dtype.bitwidth), block.lanes)
+        signs = reduce(
+            builder.and_, (builder.bitcast(row, integers) for row in _rows(builder, args[0], block))
+        )
+        bits = builder.bitcast(builder.icmp_signed(">=", signs, integers(None)), ir.IntType(block.lanes))
+        return _any(builder, bits)
+
+    return types.boolean(block), emit
+
+
+@intrinsic
+def any_above(typing: Any, a: Any, b: Any) -> Typed:
+    return types.boolean(a, b), _lanewise(lambda builder, a, b: _any(builder, _bits_above(builder, a, b)))
+
+
+@intrinsic
+def rarely(typing: Any, condition: Any) -> Typed:
+    """The condition, with word to the compiler to keep its registers for the other case."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
         expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
-        return builder.call(expect, [builder.icmp_unsigned("!=", bits, bits.type(0)), cgutils.false_bit])
+        return builder.call(expect, [args[0], cgutils.false_bit])
 
-    return types.boolean(a, b), _lanewise(build)
+    return types.boolean(types.boolean), emit
 
 
 @intrinsic

@@ -1,14 +1,55 @@
 """Cuts a series' windows into spans: the edges of tiles."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mppostgres_kernel.arrays import Ints, Mask
 from mppostgres_kernel.jit import leaf
-from mppostgres_kernel.profiles.windows import GAINS, Windows
+from mppostgres_kernel.profiles.windows import BLOCK, GAINS, Windows, describe, inverse_gain
 
 # A running covariance keeps the rounding error of the loudest window that it has passed. Beside a
 # window this much quieter, that error would let too many cells through the sweep.
 _LOUDNESS_RANGE = 1024.0
+_FEW_SPANS = 32
+
+
+class Layer(NamedTuple):
+    windows: Windows
+    members: Mask
+    spans: Ints
+
+    @property
+    def cost(self) -> int:
+        return int(span_costs(self.spans, self.windows.m).sum())
+
+
+def cut_layers(windows: Windows, members: Mask, longest: int) -> list[Layer]:
+    """The members in one layer; or in a loud and a quiet one, where error codes would shatter its spans."""
+    whole = Layer(windows, members, cut_spans(windows, members, longest))
+    cuts = np.count_nonzero(whole.spans[1:, 0] == whole.spans[:-1, 1])
+    if (
+        cuts < _FEW_SPANS
+        or cuts * _overhead(windows.m) < np.count_nonzero(members)
+        or not windows.norm[members].any()
+    ):
+        return [whole]
+    with np.errstate(divide="ignore"):
+        loudness = np.log2(windows.norm) - np.log2(GAINS)[windows.magnitude]
+    loud = members & (loudness > np.percentile(loudness[members & (windows.norm > 0)], [2, 98]).mean())
+    quiet = members & ~loud
+    hushed = _only(windows, quiet)
+    layers = [
+        Layer(own, some, cut_spans(own, some, longest)) for own, some in ((windows, loud), (hushed, quiet))
+    ]
+    return layers if sum(layer.cost for layer in layers) < whole.cost else [whole]
+
+
+def _only(windows: Windows, members: Mask) -> Windows:
+    """The same series, with a gap wherever no member needs the value."""
+    started = np.cumsum(np.pad(members, (windows.m, windows.m - 1)))
+    needed = started[windows.m :] > started[: -windows.m]
+    return describe(np.where(needed, windows.values[:-BLOCK], np.nan), windows.m, windows.normalize)
 
 
 def cut_spans(windows: Windows, members: Mask, longest: int, within: tuple[int, int] | None = None) -> Ints:
@@ -25,7 +66,7 @@ def span_costs(spans: Ints, m: int) -> Ints:
 
 def _overhead(m: int) -> int:
     """Reading and seeding a tile's edge takes about as long as sweeping this many more windows."""
-    return 64 + m // 2
+    return 192 + m // 3
 
 
 @leaf
@@ -36,7 +77,7 @@ def _cut(
     for i in range(first, last):
         if not members[i] and i - end > widest_hole:
             continue
-        loudness = windows.norm[i] * GAINS[2 - windows.magnitude[i]]
+        loudness = windows.norm[i] * inverse_gain(windows.magnitude[i])
         loudest = max(loudest, loudness)
         if not members[i]:
             continue

@@ -15,14 +15,25 @@ import numpy as np
 from mppostgres_kernel.arrays import Floats, Mask
 from mppostgres_kernel.jit import inlined, inner
 from mppostgres_kernel.profiles.distance import weight
-from mppostgres_kernel.profiles.simd import ROWS, filled, fma, lanes_of, load_block, store
-from mppostgres_kernel.profiles.windows import GAINS, Windows
+from mppostgres_kernel.profiles.simd import (
+    ROWS,
+    filled,
+    fma,
+    lanes_of,
+    load_block,
+    maximum,
+    store,
+    store_row_maxima,
+    total,
+)
+from mppostgres_kernel.profiles.windows import BLOCK, GAINS, Windows, inverse_gain, up_to
 
 # The rows of an edge's table, which has a column for each window. A window that takes no part has a NaN
 # WEIGHT. SEED is the covariance with the other edge's first window, and BAR the score to beat.
-F, G, WEIGHT, LEVEL, SEED, BAR, NORM = range(7)
-FIELDS = 7
-ROUNDING_32, ROUNDING_64 = 2.0**-24, 2.0**-50  # the latter also covers the error in the terms themselves
+F, G, WEIGHT, LEVEL, SEED, BAR, NORM, SPARE = range(8)
+FIELDS = 8
+ROUNDING_32, ROUNDING_64 = 2.0**-24, 2.0**-52  # the latter also covers the error in the terms themselves
+_LEAST_EXTENT = 2.0**-400  # keeps the error bound above the gaps between the very smallest distances
 
 
 class Edge(NamedTuple):
@@ -48,7 +59,7 @@ def read_tile(
     row_extent = _read_terms(a, row_span, row_gain, row_origin, row_table)
     column_extent = _read_terms(b, column_span, column_gain, column_origin, column_table)
     if not a.normalize:
-        row_extent = column_extent = max(row_extent, column_extent, 2.0**-900)
+        row_extent = column_extent = max(row_extent, column_extent, _LEAST_EXTENT)
     rows = Edge(row_span[0], row_span[1] - row_span[0], row_gain, 1 / row_extent, row_table)
     columns = Edge(
         column_span[0], column_span[1] - column_span[0], column_gain, 1 / column_extent, column_table
@@ -71,46 +82,59 @@ def _gain(windows: Windows, span: tuple) -> float:
 
 @inner
 def _read_terms(windows: Windows, span: tuple, gain: float, origin: float, table: Floats) -> float:
-    """Fill in the terms times `gain`, and return the size that the unit must bring down to 1."""
-    start, end = span
-    oldest, newest = windows.values[start:], windows.values[start + windows.m - 1 :]
+    """Fill in the terms times `gain`, and return the size that the unit must bring down to 1.
+
+    Here and below, the loops are kept simple enough for the compiler to vectorise.
+    """
+    start, size, root = span[0], span[1] - span[0], np.sqrt(windows.m / 2)
     offsets, norms, magnitudes = windows.offset[start:], windows.norm[start:], windows.magnitude[start:]
-    f, g, level, norm = table[F], table[G], table[LEVEL], table[NORM]
-    root, loudest, farthest, last_offset, last_first = np.sqrt(windows.m / 2), 0.0, 0.0, 0.0, 0.0
-    for k in range(end - start):
-        regain = gain * GAINS[2 - np.uint8(magnitudes[k])]
-        offset, first, last = offsets[k] * regain, oldest[k] * gain, newest[k] * gain
-        f[k], g[k] = (last - last_first) / 2, (last - first - offset) - last_offset
-        level[k], norm[k] = (first - origin + offset) * root, norms[k] * regain
-        loudest, farthest = max(loudest, norm[k]), max(farthest, abs(level[k]))
-        last_offset, last_first = offset, first
+    f, g, level, norm, offset = table[F], table[G], table[LEVEL], table[NORM], table[SEED]
+    for k in range(size):
+        regain = gain * inverse_gain(magnitudes[k])
+        offset[k], norm[k] = offsets[k] * regain, norms[k] * regain
+    first, last = windows.values[start:], windows.values[start + windows.m :]
+    for k in range(size):
+        level[k] = (first[k] * gain - origin + offset[k]) * root
     f[0] = g[0] = 0.0  # the first window's covariances are seeds
-    return loudest if windows.normalize else max(loudest, farthest)
+    for k in range(size - 1):
+        f[k + 1] = (last[k] * gain - first[k] * gain) / 2
+    for k in range(size - 1):
+        g[k + 1] = (last[k] * gain - first[k + 1] * gain - offset[k + 1]) - offset[k]
+    loudest = _largest_size(norm, size, offset)
+    return loudest if windows.normalize else max(loudest, _largest_size(level, size, offset))
+
+
+@inlined
+def _largest_size(values: Floats, size: int, spare: Floats) -> float:
+    largest = filled(values, 0.0)
+    for k in range(0, size, BLOCK):
+        block = up_to(load_block(values, k), size - k)
+        largest = maximum(maximum(block, -block), largest)
+    store_row_maxima(spare, 0, largest)
+    for row in range(1, ROWS):
+        spare[0] = max(spare[0], spare[row])
+    return spare[0]
 
 
 @inner
 def _scale_terms(edge: Edge, steps: int, normalize: bool) -> float:
-    """Bring the terms to the edge's unit, and return its factor of the drift's square."""
-    f, g, level, norm, weights = (
-        edge.table[F],
-        edge.table[G],
-        edge.table[LEVEL],
-        edge.table[NORM],
-        edge.table[WEIGHT],
-    )
+    """Bring the terms to the edge's unit. Returns the most that `steps` windows in a row add to the drift."""
+    table, sums, largest = edge.table, edge.table[SEED], 0.0
+    for field in F, G, LEVEL, NORM:
+        terms = table[field]
+        for k in range(edge.size):
+            terms[k] *= edge.unit
+    f, g, norm, weights = table[F], table[G], table[NORM], table[WEIGHT]
     for k in range(edge.size):
-        f[k], g[k], level[k], norm[k] = (
-            f[k] * edge.unit,
-            g[k] * edge.unit,
-            level[k] * edge.unit,
-            norm[k] * edge.unit,
-        )
         weights[k] = weight(norm[k], normalize)
-    summed = largest = 0.0
-    for k in range(edge.size):
-        step = 2.1 * norm[k] * norm[k] + 5 * (f[k] * f[k] + g[k] * g[k])
-        summed, largest = summed + step, max(largest, step)
-    return min(summed, steps * largest)
+    sums[0], reach = 0.0, steps // BLOCK + 2
+    for block in range(-(-edge.size // BLOCK)):
+        k = block * BLOCK
+        some_f, some_g, some_norms = load_block(f, k), load_block(g, k), load_block(norm, k)
+        added = 2.1 * some_norms * some_norms + 5.0 * fma(some_f, some_f, some_g * some_g)
+        sums[block + 1] = sums[block] + total(up_to(added, edge.size - k))
+        largest = max(largest, sums[block + 1] - sums[max(0, block + 1 - reach)])
+    return largest
 
 
 @inlined
@@ -131,7 +155,7 @@ def _seed(a: Windows, one: Edge, b: Windows, many: Edge, work: Floats, stop: Mas
     Returns the largest product of the lengths of two vectors that were multiplied.
     """
     m, block, query, values = a.m, ROWS * lanes_of(work), work[0], work[1]
-    seeds, level, norm, reach = many.table[SEED], many.table[LEVEL], many.table[NORM], 0.0
+    seeds, level, norm, reaches = many.table[SEED], many.table[LEVEL], many.table[NORM], many.table[SPARE]
     _centre(a, one.start, m, one, query)
     for first in range(0, many.size, block):
         if stop[0]:
@@ -141,16 +165,19 @@ def _seed(a: Windows, one: Edge, b: Windows, many: Edge, work: Floats, stop: Mas
         for k in range(m):
             sums = fma(query[k], load_block(values, k), sums)
         store(values, 0, sums)
+        some_seeds, some_reaches = seeds[first:], reaches[first:]
         for k in range(size):
-            seeds[first + k] = values[k]
-            reach = max(reach, norm[first + k] + 1.5 * abs(level[first + k] - level[first]))
-    return reach * one.table[NORM, 0]
+            some_seeds[k] = values[k]
+        some_norms, some_levels = norm[first:], level[first:]
+        for k in range(size):
+            some_reaches[k] = some_norms[k] + 1.5 * abs(some_levels[k] - some_levels[0])
+    return _largest_size(reaches, many.size, reaches) * one.table[NORM, 0]
 
 
 @inner
 def _centre(windows: Windows, i: int, size: int, edge: Edge, out: Floats) -> None:
     """The values from i on, less the mean of window i."""
     values, gain, unit = windows.values[i:], edge.gain, edge.unit
-    first, offset = values[0] * gain, windows.offset[i] * (gain * GAINS[2 - windows.magnitude[i]])
+    first, offset = values[0] * gain, windows.offset[i] * (gain * inverse_gain(windows.magnitude[i]))
     for k in range(size):
         out[k] = (values[k] * gain - first - offset) * unit

@@ -98,9 +98,7 @@ def _carry_over(
             f"with {len(previous.distance)} distances for {len(previous.neighbour)} neighbours",
             hint="Update it with the options that it was built with, or build a new one.",
         )
-    moved_to = np.full(other_origin.max() + 2, -1)
-    moved_to[other_origin[other_origin >= 0]] = np.flatnonzero(other_origin >= 0)
-    neighbour = _look_up(moved_to, _look_up(previous.neighbour, origin, -1), -1)
+    neighbour = _moved(_look_up(previous.neighbour, origin, -1), other_origin)
     distance, ahead = _look_up(previous.distance, origin, np.nan), neighbour - np.arange(len(origin))
     kept = windows.usable & _look_up(others.usable, neighbour, False) & (distance >= 0) & (distance < np.inf)
     kept &= (ahead < excluded[0]) | (ahead > excluded[1])
@@ -108,6 +106,17 @@ def _carry_over(
     np.copyto(nearest.distance, distance, where=kept)
     np.copyto(nearest.neighbour, neighbour, where=kept)
     return nearest, kept
+
+
+def _moved(offsets: Ints, origin: Ints) -> Ints:
+    """Where the windows that had these offsets are now, or -1. Windows move in a few long runs."""
+    known = np.flatnonzero(origin >= 0)
+    if not len(known):
+        return np.full(len(offsets), -1)
+    shifts = known - origin[known]
+    firsts = np.flatnonzero(np.append(True, shifts[1:] != shifts[:-1]))
+    guesses = offsets + shifts[firsts][np.searchsorted(origin[known[firsts[1:]]], offsets, side="right")]
+    return np.where((offsets >= 0) & (_look_up(origin, guesses, -1) == offsets), guesses, -1)
 
 
 def _look_up(table: np.ndarray, offsets: Ints, missing: float) -> np.ndarray:

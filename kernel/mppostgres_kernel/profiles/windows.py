@@ -58,6 +58,15 @@ def describe(values: Floats, m: int, normalize: bool = True) -> Windows:
     return windows
 
 
+def coarsened(windows: Windows, factor: int) -> Windows:
+    """Every factor-th window, in a series of the means of `factor` points."""
+    m = windows.m // factor
+    length = (len(windows.usable) - 1) // factor + m
+    return describe(
+        (windows.values[: length * factor] / factor).reshape(length, factor).sum(axis=1), m, windows.normalize
+    )
+
+
 def _checked(values: Floats, m: int) -> Floats:
     values = np.asarray(values, np.float64)
     if values.ndim != 1:
@@ -145,6 +154,11 @@ def moments(values: Floats, i: int, m: int, gain: float) -> tuple[float, float]:
         centred = up_to(fma(load_block(values, i + k), gain, -first) - offset, m - k)
         squares = fma(centred, centred, squares)
     return offset, np.sqrt(total(squares))
+
+
+@inlined
+def inverse_gain(magnitude: int) -> float:
+    return 1.0 if magnitude == ORDINARY else GAINS[HUGE] if magnitude == TINY else GAINS[TINY]
 
 
 @inlined
