@@ -11,12 +11,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import InputError
-from ..execution import stage
+from ..execution import checkpoint, stage
 from ..mining import Discord, Motif, discord_score, find_discords, top_discords, top_motifs
 from ..profiles import Profile, self_join
 from ..profiles.joins import check_count
-from .matches import overlapping
-from .multi_findings import spread_sample
+from .masks import overlapping, sample_windows
 
 PER_DOUBLING = 4
 ORDINARY_DISCORD, ORDINARY_MOTIF = 0.9, 0.25  # quantiles of a profile
@@ -29,8 +28,8 @@ class Entry(NamedTuple):
     finding: Discord | Motif
 
 
-# The best at one length, given the windows to skip.
-Contender = Callable[[Mask], Entry | None]
+# The best k at one length, given the windows to skip.
+Contender = Callable[[int, Mask], list[Entry]]
 
 
 def choose_lengths(shortest: int, longest: int, step: int | None = None) -> list[int]:
@@ -52,66 +51,51 @@ def _surplus(values: Floats, profile: Profile, idle: Mask, quantile: float) -> C
 
 
 def motif_contender(values: Floats, profile: Profile, idle: Mask) -> Contender:
-    surplus = _surplus(values, profile, idle, ORDINARY_MOTIF)
-
-    def best(skip: Mask) -> Entry | None:
-        for motif in top_motifs(values, profile, 1, skip=skip | idle):
-            # Every part of a motif matches as well as the whole, so length must count for a little.
-            merit = -surplus(motif.distance) * np.log(profile.m)
-            return Entry(merit, profile.m, [motif.left, motif.right], motif)
-        return None
-
-    return best
+    surplus, m = _surplus(values, profile, idle, ORDINARY_MOTIF), profile.m
+    # Every part of a motif matches as well as the whole, so length must count for a little.
+    return lambda k, skip: [
+        Entry(-surplus(motif.distance) * np.log(m), m, [motif.left, motif.right], motif)
+        for motif in top_motifs(values, profile, k, skip=skip | idle)
+    ]
 
 
 def discord_contender(values: Floats, profile: Profile, idle: Mask) -> Contender:
-    surplus = _surplus(values, profile, idle, ORDINARY_DISCORD)
-
-    def best(skip: Mask) -> Entry | None:
-        for at in top_discords(profile, 1, skip=skip | idle).tolist():
-            discord = Discord(at, profile.neighbour[at], profile.distance[at])
-            return Entry(surplus(discord.distance), profile.m, [at], discord)
-        return None
-
-    return best
+    surplus, distance = _surplus(values, profile, idle, ORDINARY_DISCORD), profile.distance
+    return lambda k, skip: [
+        Entry(surplus(distance[at]), profile.m, [at], Discord(at, profile.neighbour[at], distance[at]))
+        for at in top_discords(profile, k, skip=skip | idle).tolist()
+    ]
 
 
 def pruned_contender(values: Floats, m: int, idle: Mask, normalize: bool) -> Contender:
     """Discords with no full profile. What is ordinary comes from a sample."""
-    queries = np.zeros_like(idle)
-    queries[spread_sample(np.flatnonzero(~idle))] = True
-    surplus = _surplus(
-        values, self_join(values, m, normalize=normalize, queries=queries), idle, ORDINARY_DISCORD
-    )
-
-    def best(skip: Mask) -> Entry | None:
-        for discord in find_discords(values, m, 1, normalize=normalize, skip=skip | idle):
-            return Entry(surplus(discord.distance), m, [discord.offset], discord)
-        return None
-
-    return best
+    sample = self_join(values, m, normalize=normalize, queries=sample_windows(~idle, m))
+    surplus = _surplus(values, sample, idle, ORDINARY_DISCORD)
+    return lambda k, skip: [
+        Entry(surplus(discord.distance), m, [discord.offset], discord)
+        for discord in find_discords(values, m, k, normalize=normalize, skip=skip | idle)
+    ]
 
 
 def best_of_lengths(
     points: int, lengths: list[int], contender: Callable[[int], Contender], k: int
 ) -> list[Entry]:
-    """Up to k findings that do not overlap, of any of these lengths."""
+    """Up to k findings that do not overlap, from the top k of each of these lengths."""
     check_count("k", k)
-    contenders: dict[int, Contender] = {}
-    waiting: dict[int, Entry | None] = {}
+    contenders, waiting, winners = dict[int, Contender](), dict[int, list[Entry]](), list[Entry]()
     for done, m in enumerate(lengths):
         with stage(done / len(lengths), (done + 1) / len(lengths)):
             contenders[m] = contender(m)
-            waiting[m] = contenders[m](np.zeros(points - m + 1, bool))
-    winners = list[Entry]()
+            waiting[m] = contenders[m](k, _taken(winners, m, points))
     while len(winners) < k and any(waiting.values()):
-        best = max(filter(None, waiting.values()), key=lambda entry: entry.merit)
-        taken = _taken(winners, best.m, points)
-        if taken[best.offsets].any():  # its merit was only a bound
-            with stage(0, 0):
-                waiting[best.m] = contenders[best.m](taken)
-        else:
+        checkpoint()
+        m = max(filter(waiting.get, lengths), key=lambda m: waiting[m][0].merit)
+        best = waiting[m].pop(0)
+        if not _taken(winners, m, points)[best.offsets].any():
             winners.append(best)
+        if not waiting[m] and len(winners) < k:
+            with stage(0, 0):
+                waiting[m] = contenders[m](k - len(winners), _taken(winners, m, points))
     return winners
 
 

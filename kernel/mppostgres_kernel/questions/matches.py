@@ -9,7 +9,7 @@ from ..execution import stage
 from ..mining import pick_apart, top_motifs
 from ..profiles import Profile, distance_profile
 from ..profiles.joins import check_count
-from ..series.runs import run_mask
+from .masks import overlapping
 
 ROUNDING = 1e-7
 ALIKE_CORRELATION = 0.95
@@ -20,11 +20,6 @@ class Matches(NamedTuple):
 
     offsets: Ints
     distances: Floats
-
-
-def overlapping(offsets: Ints, lengths: Ints | int, m: int, count: int) -> Mask:
-    """Which of `count` windows of m points overlap one of these stretches."""
-    return run_mask(offsets - m + 1, offsets + lengths, count)
 
 
 def find_matches(

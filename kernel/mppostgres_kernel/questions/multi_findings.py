@@ -11,10 +11,9 @@ from ..mining import pick_apart
 from ..profiles import Windows
 from ..profiles.engine import Nearest
 from ..profiles.joins import check_count, join_within
-from .matches import overlapping
+from .masks import overlapping, sample_windows
 from .multi_profile import MultiProfile, channel_distances, multi_profile
 
-SAMPLE = 256
 TOLERANCE = 1.3  # a channel shares a motif if it matches about as well as its windows usually do
 
 
@@ -37,14 +36,8 @@ def _check(channels: list[Windows], k: int, dimensions: int | None) -> None:
             )
 
 
-def spread_sample(offsets: Ints) -> Ints:
-    """A few of the offsets, the same at every call, and in step with no period."""
-    return np.sort(np.random.default_rng(0).choice(offsets, min(SAMPLE, len(offsets)), replace=False))
-
-
 def _sharing_limit(windows: Windows) -> float:
-    nearest, queries = Nearest(windows), np.zeros_like(windows.usable)
-    queries[spread_sample(np.flatnonzero(windows.usable))] = True
+    nearest, queries = Nearest(windows), sample_windows(windows.usable, windows.m)
     with stage(0, 0):
         join_within(nearest, queries, windows.usable).run()
     if not (found := nearest.neighbour >= 0).any():
@@ -96,7 +89,7 @@ def multi_discords(channels: list[Windows], k: int, dimensions: int | None = Non
         dimensions - 1 if dimensions else np.maximum(np.count_nonzero(profile.neighbour >= 0, axis=0) - 1, 0)
     )
     distance, neighbour = profile.distance[rows, offsets], profile.neighbour[rows, offsets]
-    sample = spread_sample(np.flatnonzero(neighbour >= 0))
+    sample = np.flatnonzero(sample_windows(neighbour >= 0, channels[0].m))
     usual = np.ma.median(np.ma.masked_invalid(channel_distances(channels, sample, neighbour[sample])), axis=1)
     top = pick_apart(distance, channels[0].m, k, normalize=channels[0].normalize, largest=True)
     discords = []
