@@ -47,14 +47,14 @@ def _surplus(values: Floats, profile: Profile, idle: Mask, quantile: float) -> C
     known = profile.distance[~np.isnan(profile.distance) & ~idle]
     ordinary = np.quantile(known, quantile) if len(known) else 0.0
     unit = float(discord_score(np.ones(1), values, profile.m, normalize=profile.normalize)[0])
-    return lambda distance: (distance - ordinary) * unit
+    # Every part of a finding stands out about as much as the whole, so length must count for a little.
+    return lambda distance: (distance - ordinary) * unit * np.log(profile.m)
 
 
 def motif_contender(values: Floats, profile: Profile, idle: Mask) -> Contender:
     surplus, m = _surplus(values, profile, idle, ORDINARY_MOTIF), profile.m
-    # Every part of a motif matches as well as the whole, so length must count for a little.
     return lambda k, skip: [
-        Entry(-surplus(motif.distance) * np.log(m), m, [motif.left, motif.right], motif)
+        Entry(-surplus(motif.distance), m, [motif.left, motif.right], motif)
         for motif in top_motifs(values, profile, k, skip=skip | idle)
     ]
 

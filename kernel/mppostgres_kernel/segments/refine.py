@@ -8,6 +8,7 @@ from .links import EXCERPT, sample
 from .views import View
 
 REFERENCE_EXCERPTS = 48
+VOTING_VIEWS = 6
 
 
 def _votes(values: Floats, view: View, start: int, low: int, high: int, stop: int) -> Floats:
@@ -30,9 +31,8 @@ def _votes(values: Floats, view: View, start: int, low: int, high: int, stop: in
 def refine(values: Floats, weights: dict[View, float], start: int, low: int, high: int, stop: int) -> int:
     """The offset between low and high that best parts the regime from `start` and the one until `stop`."""
     votes = np.zeros(high - low)
-    for view, weight in weights.items():
-        if weight > 0:
-            votes += weight * _votes(values, view, start, low, high, stop)
+    for view in sorted(weights, key=weights.__getitem__)[-VOTING_VIEWS:]:
+        votes += max(weights[view], 0) * _votes(values, view, start, low, high, stop)
     if not votes.any():
         return (low + high) // 2
     return low + int(np.argmin(np.cumsum(votes - votes.mean())))

@@ -85,3 +85,13 @@ def test_snippets_say_what_is_typical_and_where(db):
     assert value(db, "SELECT applies_key::text FROM discoverSnippets('b', 20, 1)") == "{[10,1820)}"
     assert "part is 30" in failure(db, "SELECT * FROM discoverSnippets('b', 20, 1, 30)").message_primary
     assert "only 200" in failure(db, "SELECT * FROM discoverSnippets('b', 150)").message_primary
+
+
+def test_a_series_that_is_mostly_idle_is_summed_up_by_its_activity(db):
+    values = 0.002 * np.random.default_rng(0).integers(2, size=4000)
+    for start in (530, 2710):
+        values[start : start + 400] = wave(400, start)
+    load(db, "a", values)
+    (snippet,) = rows(db, "SELECT * FROM discoverSnippets('a', 100, 1)")
+    assert np.ptp(snippet.subsequence) > 1 and "idle windows" in db.notices[-1]
+    assert sum(span.upper - span.lower for span in snippet.applies_idx) < 1000
