@@ -17,7 +17,7 @@ WINDOWS_PER_SERIES = 12
 SHORTEST_SHAPE, SHORTEST_STILLNESS = 8, 16
 JOINS = (views.shape, views.course)
 # Below the limit, a point ranks mostly by the trouble around it: a fault is wider than its peak.
-SURROUNDINGS_PER_SERIES, SURROUNDINGS_WEIGHT, VIEWS_IN_TROUBLE = 24, 0.7, 8
+SURROUNDINGS_PER_SERIES, SURROUNDINGS_WEIGHT, VIEWS_IN_TROUBLE = 16, 0.7, 8
 
 
 def plan(count: int) -> list[tuple[View, int]]:

@@ -1,0 +1,22 @@
+"""The default detector on labelled data."""
+
+import pytest
+
+from tests.labelled_data import load_events, load_skab
+from tests.sql.tables import value
+
+
+@pytest.mark.parametrize(("name", "least_auc", "events"), [("buoy", 0.92, 3), ("rotor", 0.97, 1)])
+def test_the_hurricanes_and_the_rotor_fault_are_found(db, name, least_auc, events):
+    load_events(db, name)
+    assert value(db, "SELECT min(auc_roc) FROM evaluateAnomalies('readings', 'labels')") >= least_auc
+    found = (
+        "SELECT count(DISTINCT labels) FROM labels JOIN anomalyIntervals('readings') found"
+        " ON found.peak_at::date BETWEEN labels.starts_at AND labels.ends_at"
+    )
+    assert value(db, found) == events
+
+
+def test_a_healthy_pump_is_left_almost_alone(db):
+    load_skab(db, "anomaly-free/anomaly-free")
+    assert value(db, "SELECT avg(is_anomaly::integer) FROM detectAnomalies('readings')") < 0.01
