@@ -9,6 +9,12 @@ from mppostgres_kernel.profiles import self_join
 from .harness import Bench, Table, megabytes, peak_memory, ratio, seconds, signals, timed
 
 POINTS, M = 10_000, 128
+CALLS = {
+    "discords": f"discoverDiscords('ts_fleet', {M})",
+    "discords, again": f"discoverDiscords('ts_fleet', {M})",
+    "motifs, nothing stored": f"discoverMotifs('ts_fleet', {M}, store => false)",
+    "motifs, storing": f"discoverMotifs('ts_fleet', {M})",
+}
 
 
 def run(bench: Bench) -> None:
@@ -20,15 +26,9 @@ def run(bench: Bench) -> None:
         sensors = [signals.machine(POINTS, seed) for seed in range(count)]
         load(bench, sensors)
         kernel = time_kernel(sensors, bench.threads)
-        for label, store in (
-            ("discords, nothing stored", False),
-            ("discords, storing", None),
-            ("again", None),
-        ):
+        for label, call in CALLS.items():
             db = bench.connect()
-            took = bench.time_sql(
-                "SELECT * FROM discoverDiscords('ts_fleet', %s, store => %s)", (M, store), db
-            )
+            took = bench.time_sql(f"SELECT * FROM {call}", db=db)
             table.row(
                 f"{count} sensors: {label}",
                 seconds(took),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..execution import checkpoint
 from .phase import RESTART, estimate_jitter, estimate_step
 from .runs import find_runs, run_offsets
 from .ticks import round_step, round_steps
@@ -47,7 +48,13 @@ def usual_spacing(spacings: Floats) -> float:
     """A first guess at the step, which neither near-repeats nor absent rows mislead."""
     sample = _sorted_sample(spacings)
     sample = sample[sample >= NEAR_REPEAT * wide_spacing(spacings)]
-    median = sample[(len(sample) - 1) // 2]
+    median, quartile = sample[(len(sample) - 1) // 2], sample[len(sample) // 4]
+    # Even with most rows absent, one step is the commonest spacing and the others are its multiples.
+    steps = sample[sample < RESTART * quartile] / quartile
+    if np.mean(np.abs(steps - np.rint(steps)) < 0.1) > 0.95 and np.mean(steps < 1.5) > np.mean(
+        np.rint(steps) == 2
+    ):
+        median = quartile
     return float(sample[np.abs(sample - median) < 0.55 * median].mean())
 
 
@@ -61,10 +68,31 @@ def find_clock(spacings: Floats, every: int | None, calendar: bool) -> Clock | N
         if clock and clock.ticks_every(every):
             return replace(clock, step=every) if abs(every / clock.step - 1) <= BLUR else clock
     clock = _best_clock(spacings, usual, round_steps(0.6 * usual, 1.1 * wide_spacing(spacings), calendar))
-    if not clock or (_is_patchy(clock) and _gains_by_resampling(spacings, clock.step)):
+    if not clock:
         return None
     nominal = round_step((1 - BLUR) * clock.step, calendar)
     return replace(clock, step=nominal) if nominal <= (1 + BLUR) * clock.step else clock
+
+
+def is_patchy(clock: Clock, spacings: Floats, max_gap: int) -> bool:
+    """Whether so many ticks have no row that gaps would shred the series, and a wider step would not."""
+    reach = max(max_gap + 1, ORDINARY)
+    long = clock.advances > reach
+    if np.count_nonzero(long) <= 0.015 * len(long) + 2:
+        return False
+    # Regular spells, such as working hours, have long gaps but few short ones and no lone rows.
+    if (
+        np.mean(long[1:] & long[:-1]) < 0.1
+        and long.mean() < 0.2
+        and np.mean((clock.advances > 1) & ~long) < 0.2
+    ):
+        return False
+
+    def mean_run(step: float) -> float:
+        bridged = spacings < (reach + 0.5) * step
+        return spacings.sum(where=bridged) / step / (np.count_nonzero(~bridged) + 1)
+
+    return mean_run(wide_spacing(spacings)) > 2 * mean_run(clock.step)
 
 
 def _best_clock(spacings: Floats, guess: float, likely_steps: list[int]) -> Clock | None:
@@ -79,7 +107,7 @@ def _best_clock(spacings: Floats, guess: float, likely_steps: list[int]) -> Cloc
     if len(odd) > (0.01 if odd_step else 0.45) * len(steps) or _is_doubtful(steps[odd], rounded[odd]):
         grids = (_on_fixed_grid(spacings, step) for step in likely_steps)
         readings = [*(grid for grid in grids if grid is not None), _track_phase(steps), rounded]
-    readings = [advances for advances in readings if _crowded_rows(steps, advances) <= 0.05 * len(steps) + 1]
+    readings = [advances for advances in readings if _is_believable(steps, advances)]
     if not readings:
         return None
     surprises = np.array([np.count_nonzero(advances != 1) for advances in readings])
@@ -101,32 +129,13 @@ def _on_fixed_grid(spacings: Floats, step: int) -> Floats | None:
     """The advances on a clock that never drifts, if some part of its cycle never has a row."""
     if len(spacings) > SAMPLE and _on_fixed_grid(spacings[:SAMPLE], step) is None:
         return None
+    checkpoint()
     elapsed = np.concatenate([[0], np.cumsum(spacings)]) / step
     phases = np.flatnonzero(np.bincount((elapsed % 1 * PHASES).astype(np.int64))) / PHASES
     arcs = np.diff(phases, append=phases[0] + 1)
     if arcs.max() < max(0.015, (np.log(len(elapsed)) + 3) / len(elapsed)):
         return None
     return np.diff(np.floor(elapsed - phases[arcs.argmax()] - arcs.max() / 2))
-
-
-def _is_patchy(clock: Clock) -> bool:
-    """Whether so many ticks have no row that gaps would cut the series to shreds."""
-    advances = clock.advances
-    long = advances > ORDINARY
-    if np.count_nonzero(long) <= 0.015 * len(advances) + 2:
-        return False
-    lone_rows = np.mean(long[1:] & long[:-1])
-    return bool(lone_rows > 0.1 or long.mean() > 0.2 or np.mean((advances > 1) & ~long) > 0.2)
-
-
-def _gains_by_resampling(spacings: Floats, step: float) -> bool:
-    """Whether a wider step leaves many more points between one gap and the next."""
-
-    def mean_run(width: float) -> float:
-        bridged = spacings < (ORDINARY + 0.5) * width
-        return spacings.sum(where=bridged) / width / (np.count_nonzero(~bridged) + 1)
-
-    return mean_run(wide_spacing(spacings)) > 2 * mean_run(step)
 
 
 def _sorted_sample(spacings: Floats) -> Floats:
@@ -158,6 +167,7 @@ def _track_phase(steps: Floats) -> Floats:
 def _spread_collisions(steps: Floats, advances: Floats) -> Floats:
     """Two rows on one tick beside a tick with none are a late or early row, not a repeat and a loss."""
     for shift in (-1, 1, -2, 2):
+        checkpoint()
         collisions = np.flatnonzero((advances == 0) & (steps >= NEAR_REPEAT))
         holes = np.clip(collisions + shift, 0, len(steps) - 1)
         found = (advances[holes] >= 2) & (advances[holes] - steps[holes] > NEAR_REPEAT / 2)
@@ -167,11 +177,13 @@ def _spread_collisions(steps: Floats, advances: Floats) -> Floats:
     return advances
 
 
-def _crowded_rows(steps: Floats, advances: Floats) -> int:
-    """How many rows share a tick with an earlier row, yet came too long after it to be its copy."""
+def _is_believable(steps: Floats, advances: Floats) -> bool:
+    """Few rows may share a tick with one that they are no copy of; fewer still where many ticks are empty."""
+    checkpoint()
     starts, stops = find_runs(advances == 0)
     delays = _sums_within(steps[run_offsets(starts, stops)], stops - starts)
-    return int(np.count_nonzero(delays >= NEAR_REPEAT))
+    tolerated = 0.015 if np.mean(advances > 1) > 0.05 else 0.05
+    return bool(np.count_nonzero(delays >= NEAR_REPEAT) <= tolerated * len(steps) + 1)
 
 
 def _sums_within(terms: Floats, lengths: Ints) -> Floats:

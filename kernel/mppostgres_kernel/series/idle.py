@@ -70,8 +70,8 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
         tiny = np.add.reduceat(own, firsts) / lengths <= TINY * activity
         # In a span of integers, a count is 1 whatever the rest of the series does.
         coarse = is_few_counts(own, firsts, count) | is_few_counts(own, firsts, 1)
-        shapeless = coarse | is_noise(values, starts, stops + m - 1, widest, m)
-        found = np.repeat(tiny & shapeless & (lengths + m > SHORTEST_SPAN), lengths)
+        jitter = coarse | (tiny & is_noise(values, starts, stops + m - 1, widest, m))
+        found = np.repeat(jitter & (lengths + m > SHORTEST_SPAN), lengths)
         idle[windows[found]] = True
         quieter = np.zeros(len(ranges), dtype=np.bool_)
         quieter[windows[~found & (own < np.repeat(widest / 2, lengths))]] = True

@@ -9,6 +9,7 @@ Spacings are in steps throughout.
 import numpy as np
 
 from ..arrays import Floats
+from ..execution import checkpoint
 from .runs import find_runs, run_offsets
 
 # After a longer silence the clock may have restarted with another phase.
@@ -39,9 +40,11 @@ def estimate_jitter(steps: Floats, near_repeat: float) -> Floats:
     phases = np.concatenate([[0], np.cumsum(np.minimum(steps, RESTART))])
     phases -= np.floor(phases)
     angles = (2 * np.pi * (phases[:-1] + np.minimum(steps, RESTART) / 2)).astype(np.float32)
+    checkpoint()
     votes = np.zeros(len(phases), dtype=np.complex64)
     votes.real[:-1], votes.imag[:-1] = np.cos(angles), np.sin(angles)
     votes[:-1] *= _weights(steps, near_repeat)
+    checkpoint()
 
     # Blocks of rows pool their votes with their neighbours', but never across a restart.
     restarts = np.concatenate([[0], np.flatnonzero(steps >= RESTART) + 1, [len(phases)]])

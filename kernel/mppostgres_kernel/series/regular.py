@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import DataError, InputError
 from ..execution import checkpoint
-from .clock import SAME_STEP, find_clock, usual_spacing, wide_spacing
+from .clock import SAME_STEP, find_clock, is_patchy, usual_spacing, wide_spacing
 from .gaps import close_gaps
 from .merging import distinct_means, group_means
 from .points import Points, Spans
@@ -39,6 +39,12 @@ def regularize(
     apart = spacings(times)
     distinct = apart if apart.all() else apart[apart > 0]
     clock = find_clock(distinct, every, calendar)
+
+    def gap_limit(step: float) -> int:
+        return max_gap if max_gap_ticks is None else int(max_gap_ticks / step + SAME_STEP)
+
+    if clock and not every and is_patchy(clock, distinct, gap_limit(clock.step)):
+        clock = None
     checkpoint()
 
     # With a finer `every`, rows between the ticks of their usual clock are readings in their own right.
@@ -60,7 +66,7 @@ def regularize(
         times, values, advances = _resample(times, values, step, calendar)
     checkpoint()
 
-    max_gap = max_gap if max_gap_ticks is None else int(max_gap_ticks / step + SAME_STEP)
+    max_gap = gap_limit(step)
     holes = np.flatnonzero(advances > 1)
     absent = advances[holes] - 1
     if every and np.count_nonzero(absent > max_gap) > 0.75 * len(advances) > 0:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import DataError
+from ..execution import checkpoint
 from .gaps import spans_where
 from .points import Spans
 from .ticks import NO_TIME, YEAR
@@ -17,8 +18,10 @@ def usable_rows(
     """The rows in order, with NaN for each value that is no reading, and what was left out."""
     if not len(times):
         raise DataError("the series has no rows", hint="Load some rows, or widen the time range.")
-    if (times[1:] < times[:-1]).any():
-        order = np.argsort(times, kind="stable")
+    if descents := np.count_nonzero(times[1:] < times[:-1]):
+        # A merge is quickest for rows that are nearly in order, as a table's usually are.
+        order = np.argsort(times, kind="stable" if descents < len(times) / 100 else "quicksort")
+        checkpoint()
         times, values = times[order], values[order]
 
     start, stop = np.searchsorted(times, [NO_TIME[0] + 1, NO_TIME[1]]).tolist()

@@ -8,7 +8,9 @@ from ..arrays import Floats, Ints
 
 # Sensors that share their times make at least this share of the rows conflict with the one before.
 MANY_CONFLICTS = 0.1
-SENSOR_NAME = re.compile(r"sensor|device|meter|machine|station|channel|tag|(\b|_)id\b", re.IGNORECASE)
+SENSOR_NAME = re.compile(
+    r"(sensor|device|meter|machine|station|channel|tag)_?(id|name|no)?|.*_id", re.IGNORECASE
+)
 
 
 def sensor_column(times: Ints, values: Floats, labels: dict[str, Ints]) -> str | None:
@@ -22,7 +24,7 @@ def sensor_column(times: Ints, values: Floats, labels: dict[str, Ints]) -> str |
     ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in values[usable].T])
     merits = {}
     for name, codes in labels.items():
-        named = bool(SENSOR_NAME.search(name))
+        named = bool(SENSOR_NAME.fullmatch(name))
         if merit := _merit(times[usable], ranks, codes[usable], named):
             merits[name] = (round(merit, 1), named)
     return max(merits, key=merits.__getitem__, default=None)

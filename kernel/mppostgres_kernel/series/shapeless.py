@@ -37,6 +37,7 @@ def is_noise(values: Floats, starts: Ints, stops: Ints, widest: Floats, m: int) 
     points = values[run_offsets(starts, stops)] / np.repeat(widest, lengths)
 
     def differences(lag: int) -> Floats:
+        checkpoint()
         moves = np.empty(len(points))
         np.subtract(points[lag:], points[:-lag], out=moves[:-lag])
         moves[run_offsets(firsts + lengths - lag, firsts + lengths)] = 0

@@ -72,6 +72,12 @@ def test_correlated_jitter_on_plateaus_between_loads_is_idle():
     assert idle_windows(values, 60)[np.arange(600, 4200, 120) + 5].all()
 
 
+def test_a_machine_that_varies_little_more_than_it_jitters():
+    values = np.round(50 + 5 * wave())
+    values[3000:4000] = JITTERS["two counts"](np.random.default_rng(0), 1000)
+    assert np.array_equal(np.flatnonzero(idle_windows(values, 70)), np.arange(2931, 4000))
+
+
 def test_a_brief_dropout_can_still_be_found():
     values = wave()
     values[3000:3060] = 0

@@ -127,7 +127,7 @@ def test_rows_absent_in_a_pattern_are_bridged(nth, jitter):
 
 
 @pytest.mark.parametrize("unit", [1, 1000])
-@pytest.mark.parametrize("rate", [360, 400, 128])
+@pytest.mark.parametrize("rate", [360, 400, 600, 128])
 def test_times_rounded_to_a_unit(rate, unit):
     slots = np.delete(np.arange(5000), [700, 701])
     found = points(np.round(slots * SECOND / rate / unit) * unit, slots)
@@ -166,10 +166,24 @@ def test_irregular_rows_are_resampled_without_gaps(seed, unit):
     assert "resampled" in found.issues
 
 
+def test_widely_scattered_spacings_are_not_taken_for_a_clock():
+    times = np.cumsum(np.random.default_rng(0).uniform(0.2, 1.8, 4000)) * MINUTE
+    found = points(times, readings(4000))
+    assert (found.step, list(found.issues)) == (2 * MINUTE, ["resampled"])
+
+
 def test_rows_that_come_in_spells_keep_their_step():
     spacings = np.random.default_rng(0).choice([1, 2, 3, 5, 100], 2000, p=[0.6, 0.15, 0.1, 0.08, 0.07])
     found = points(np.cumsum(spacings) * MINUTE, readings(2000))
     assert (found.step, list(found.issues)) == (MINUTE, ["gap", "bridged"])
+
+
+def test_a_generous_max_gap_keeps_the_step_of_sparse_rows():
+    slots = np.flatnonzero(np.random.default_rng(0).random(5000) < 0.4)
+    assert points(slots * MINUTE, slots).step > MINUTE
+    assert_allclose(
+        points(slots * MINUTE, slots, max_gap=30).values[:, 0], np.arange(slots[0], slots[-1] + 1)
+    )
 
 
 def test_a_rate_that_changes_is_mined_at_the_slower():

@@ -66,6 +66,11 @@ def test_a_status_that_follows_the_value(values):
     assert guess(row, values, status=values > values.mean(), rounded=np.round(3 * values)) is None
 
 
+def test_another_channel_that_follows_the_value():
+    values = np.sin(row / 5) + 0.1 * noise()
+    assert guess(row, values, voltage=np.round(20 * values), sensor_2=np.round(9 * values)) is None
+
+
 def test_a_calendar_column():
     assert guess(row, np.sin(row * np.pi / 12), hour=row % 24) is None
     assert guess(row, (row % 7 < 5) + 0.01 * noise(), weekday=row % 7) is None
