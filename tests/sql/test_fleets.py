@@ -36,6 +36,21 @@ def test_each_sensor_gets_the_answer_of_its_own_table(db, fleet):
     assert "z" in failure(db, "SELECT discoverDiscords('ts_plant', 50, sensor => 'z')").message_primary
 
 
+def test_every_mining_function_takes_a_sensor(db, fleet):
+    functions = column(
+        db,
+        "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
+        " AND 'sensor' = ANY (proargnames[:pronargs]) AND pronargs - pronargdefaults = 1"
+        " AND proname <> 'discoveronoffperiods' AND proretset ORDER BY 1",
+    )
+    assert len(functions) > 10
+    for name in functions:
+        select = f"SELECT to_jsonb(found) - 'sensor' FROM {name}({{}}) found"
+        alone = column(db, select.format("'b'"))
+        assert column(db, select.format("'ts_plant', sensor => 'b'")) == alone, name
+        assert column(db, select.format("'ts_plant'") + " WHERE sensor = 'b'") == alone, name
+
+
 def test_scores_compare_between_sensors_and_windows(db, fleet):
     found = rows(
         db,

@@ -105,12 +105,14 @@ def _best_clock(spacings: Floats, guess: float, likely_steps: list[int]) -> Cloc
     # Jitter in a pattern, such as a sawtooth, can pass for many absent rows on some odd step.
     odd_step = not any(abs(step / guess - 1) < SAME_STEP for step in likely_steps)
     if len(odd) > (0.01 if odd_step else 0.45) * len(steps) or _is_doubtful(steps[odd], rounded[odd]):
-        grids = (_on_fixed_grid(spacings, step) for step in likely_steps)
-        readings = [*(grid for grid in grids if grid is not None), _track_phase(steps), rounded]
+        surer = [*(_on_fixed_grid(spacings, step) for step in likely_steps), _track_phase(steps)]
+        readings = [advances for advances in surer if advances is not None] + readings
     readings = [advances for advances in readings if _is_believable(steps, advances)]
     if not readings:
         return None
-    surprises = np.array([np.count_nonzero(advances != 1) for advances in readings])
+    surprises = np.array(
+        [np.count_nonzero((advances != 1) & (steps >= NEAR_REPEAT)) for advances in readings]
+    )
     advances = readings[np.argmax(surprises <= 1.05 * surprises.min() + 1)]
     short = advances <= max(ORDINARY, advances.min())
     ticks = advances.sum(where=short)
@@ -157,9 +159,11 @@ def _round_steps(steps: Floats) -> Floats:
     return _spread_collisions(steps, advances)
 
 
-def _track_phase(steps: Floats) -> Floats:
+def _track_phase(steps: Floats) -> Floats | None:
     """Round each spacing after taking out the jitter of the rows at its ends."""
-    steps = steps / estimate_step(steps, NEAR_REPEAT)
+    if not (step := estimate_step(steps, NEAR_REPEAT)):
+        return None
+    steps = steps / step
     jitter = estimate_jitter(steps, NEAR_REPEAT)
     return _spread_collisions(steps, np.maximum(np.rint(steps - np.diff(jitter)), 0))
 

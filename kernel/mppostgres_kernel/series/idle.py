@@ -9,11 +9,12 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..execution import checkpoint
 from .runs import find_runs, run_mask, run_offsets
-from .shapeless import are_rough, is_few_counts, is_noise, resolution
+from .shapeless import are_rough, hold_noise, is_few_counts, resolution
 
 # As shares of the activity's range: an idle span's windows reach QUIET at most, and TINY on average.
 QUIET = 1 / 3
 TINY = 1 / 5
+EVEN = 4
 # A window this small can be judged on its own, though one window is little evidence.
 MINUTE = 1 / 30
 # Fewer points can be quiet, or equal, by chance.
@@ -54,7 +55,7 @@ def _wholly_idle(values: Floats, m: int) -> Mask:
             return np.zeros(len(ranges), dtype=np.bool_)
         idle = _in_idle_spans(values, m, ranges, activity)
         idle |= _lone_jitter(values, m, ranges, ~idle & (ranges <= MINUTE * activity))
-        return idle | _ripples(idle, ranges, m)
+        return idle | _ripples(values, m, ranges, idle)
 
 
 def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> Mask:
@@ -67,11 +68,13 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
         firsts = np.cumsum(lengths) - lengths
         own = ranges[windows]
         widest = np.maximum.reduceat(own, firsts)
-        tiny = np.add.reduceat(own, firsts) / lengths <= TINY * activity
+        usual = np.add.reduceat(own, firsts) / lengths
+        # A span's loudest part decides its verdict, which therefore says nothing of far quieter parts.
+        tiny = (usual <= TINY * activity) & (widest <= EVEN * usual)
         # In a span of integers, a count is 1 whatever the rest of the series does.
         coarse = is_few_counts(own, firsts, count) | is_few_counts(own, firsts, 1)
-        jitter = coarse | (tiny & is_noise(values, starts, stops + m - 1, widest, m))
-        found = np.repeat(jitter & (lengths + m > SHORTEST_SPAN), lengths)
+        noise = np.repeat(tiny, lengths) & hold_noise(values, starts, stops, own, m)
+        found = (np.repeat(coarse, lengths) | noise) & np.repeat(lengths + m > SHORTEST_SPAN, lengths)
         idle[windows[found]] = True
         quieter = np.zeros(len(ranges), dtype=np.bool_)
         quieter[windows[~found & (own < np.repeat(widest / 2, lengths))]] = True
@@ -97,15 +100,16 @@ def _lone_jitter(values: Floats, m: int, ranges: Floats, minute: Mask) -> Mask:
     return lone
 
 
-def _ripples(idle: Mask, ranges: Floats, m: int) -> Mask:
+def _ripples(values: Floats, m: int, ranges: Floats, idle: Mask) -> Mask:
     """Short stretches beside idle ones that are hardly any louder: more of the same jitter."""
-    starts, stops = find_runs(~idle)
-    if not len(starts) or not idle.any():
-        return idle
-    levels = np.where(idle, ranges, 0)
-    beside = np.maximum(levels[np.maximum(starts - 1, 0)], levels[np.minimum(stops, len(idle) - 1)])
-    ripple = (stops - starts < 3 * m) & (np.maximum.reduceat(np.where(idle, 0, ranges), starts) < 2 * beside)
-    return run_mask(starts[ripple], stops[ripple], len(idle))
+    starts = np.flatnonzero(np.diff(idle, prepend=~idle[0]))
+    lengths = np.diff(starts, append=len(idle))
+    # An idle span's last windows already hold the foot of what follows, so its mean is the measure.
+    levels = np.pad(np.add.reduceat(ranges, starts) / lengths, 1)
+    slight = np.maximum.reduceat(ranges, starts) < 2 * np.maximum(levels[:-2], levels[2:])
+    ripple = ~idle[starts] & slight & (lengths < 3 * m)
+    ripple[ripple] = are_rough(values, (starts + lengths // 2)[ripple], m)
+    return np.repeat(ripple, lengths)
 
 
 def _window_ranges(values: Floats, m: int) -> Floats:

@@ -16,15 +16,17 @@ from .runs import find_runs, run_offsets
 RESTART = 5.5
 ROWS_FOR_STEP = 2048
 BINS_PER_STEP = 8
+# Even at the widest jitter, votes agree twice as well as this.
+AGREEMENT = 0.3
 BLOCK = 32
 BLOCKS_EACH_SIDE = 4
 
 
-def estimate_step(steps: Floats, near_repeat: float) -> float:
-    """The true step, as a multiple of the guessed one: the period at which the votes agree best."""
+def estimate_step(steps: Floats, near_repeat: float) -> float | None:
+    """The true step, as a multiple of the guessed one: the period at which the votes agree, if any."""
     starts, stops = find_runs(steps < RESTART)
     if not len(starts):
-        return 1.0
+        return None
     longest = np.argmax(np.minimum(stops - starts, ROWS_FOR_STEP))
     steps = steps[starts[longest] : stops[longest]][:ROWS_FOR_STEP]
     midpoints = np.cumsum(steps) - steps / 2
@@ -32,7 +34,12 @@ def estimate_step(steps: Floats, near_repeat: float) -> float:
     size = 1 << (8 * len(votes) + 256).bit_length()
     frequencies = np.fft.rfftfreq(size, 1 / BINS_PER_STEP)
     plausible = (frequencies > 0.8) & (frequencies < 1.6)
-    return float(1 / frequencies[plausible][np.abs(np.fft.rfft(votes, size)[plausible]).argmax()])
+    agreement = np.abs(np.fft.rfft(votes, size)[plausible])
+    return (
+        float(1 / frequencies[plausible][agreement.argmax()])
+        if agreement.max() > AGREEMENT * votes.sum()
+        else None
+    )
 
 
 def estimate_jitter(steps: Floats, near_repeat: float) -> Floats:

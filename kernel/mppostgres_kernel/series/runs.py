@@ -20,9 +20,10 @@ def run_offsets(starts: Ints, stops: Ints) -> Ints:
 def run_mask(starts: Ints, stops: Ints, size: int) -> Mask:
     """True in these runs, which may be empty, overlap, or reach outside 0..size."""
     starts, stops = np.clip(starts, 0, size), np.clip(stops, 0, size)
-    mask = np.zeros(size, dtype=np.bool_)
-    mask[run_offsets(starts, np.maximum(starts, stops))] = True
-    return mask
+    depth = np.zeros(size + 1, dtype=np.int32)
+    np.add.at(depth, starts, 1)
+    np.add.at(depth, np.maximum(starts, stops), -1)
+    return np.cumsum(depth[:-1], dtype=np.int32) > 0
 
 
 def typical_length(lengths: Ints) -> int:

@@ -5,10 +5,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Ints, Mask
 from ..execution import checkpoint
-from .runs import run_offsets
+from .runs import run_mask, run_offsets
 
 # A window that covers this many typical moves holds an event, not just jitter.
 EVENT = 12
+# So does one whose mean over a few points rises by this many.
+SWELL = 3.5
+AVERAGED = 8
 # Jitter of two counts either way.
 COUNTS = 4
 # Any steady tone correlates more than this with itself within four points.
@@ -30,26 +33,52 @@ def is_few_counts(ranges: Floats, firsts: Ints, count: float) -> Mask:
     return np.logical_and.reduceat(few, firsts)
 
 
-def is_noise(values: Floats, starts: Ints, stops: Ints, widest: Floats, m: int) -> Mask:
-    """Whether each span's points differ as much from their neighbours as from points further off."""
-    lengths = stops - starts
+def hold_noise(values: Floats, starts: Ints, stops: Ints, ranges: Floats, m: int) -> Mask:
+    """For each window in these runs, whose ranges are given: whether it holds nothing but noise.
+
+    In noise, a run's points differ as much from their neighbours as from points further off.
+    """
+    windows, half = stops - starts, max(m // 2, 1)
+    lengths, first_windows = windows + m - 1, np.cumsum(windows) - windows
     firsts = np.cumsum(lengths) - lengths
-    points = values[run_offsets(starts, stops)] / np.repeat(widest, lengths)
+    scales = np.maximum.reduceat(ranges, first_windows)
+    points = values[run_offsets(starts, starts + lengths)]
+    points /= np.repeat(np.where(scales > 0, scales, np.inf), lengths)
 
-    def differences(lag: int) -> Floats:
-        checkpoint()
-        moves = np.empty(len(points))
-        np.subtract(points[lag:], points[:-lag], out=moves[:-lag])
-        moves[run_offsets(firsts + lengths - lag, firsts + lengths)] = 0
-        return moves
+    variogram = [
+        np.add.reduceat(_differences(points, firsts + lengths, lag) ** 2, firsts) / (lengths - lag)
+        for lag in {round(half ** (power / 5)) for power in range(6)}
+    ]
+    noise = np.max(variogram, axis=0) <= (2 + 4 / np.sqrt(lengths)) * np.min(variogram, axis=0)
+    if not noise.any():
+        return np.zeros(len(ranges), dtype=np.bool_)
 
-    moves = np.abs(differences(1))
-    eventless = EVENT * np.add.reduceat(moves, firsts) >= np.add.reduceat(moves > 0, firsts)
-    if not eventless.any():
-        return eventless
-    lags = {round(max(m // 2, 1) ** (power / 5)) for power in range(6)}
-    variogram = [np.add.reduceat(differences(lag) ** 2, firsts) / (lengths - lag) for lag in lags]
-    return eventless & (np.max(variogram, axis=0) <= (2 + 4 / np.sqrt(lengths)) * np.min(variogram, axis=0))
+    # A long run hardly notices one event, so look for those window by window.
+    moves = _differences(points, firsts + lengths, 1)
+    move = np.add.reduceat(np.abs(moves), firsts) / np.add.reduceat(moves != 0, firsts)
+    widest = EVENT * move * scales
+    noise &= np.add.reduceat(ranges, first_windows) <= widest * windows
+    swelling = _swelling(_differences(points, firsts + lengths, half), np.repeat(move, lengths), m)
+    eventful = (ranges > np.repeat(widest, windows)) | swelling[run_offsets(firsts, firsts + windows)]
+    return np.repeat(noise, windows) & ~eventful
+
+
+def _differences(points: Floats, ends: Ints, lag: int) -> Floats:
+    """The change from each point over this lag, or 0 where that would pass the end of its run."""
+    checkpoint()
+    changes = np.empty(len(points))
+    np.subtract(points[lag:], points[:-lag], out=changes[:-lag])
+    changes[run_offsets(ends - lag, ends)] = 0
+    return changes
+
+
+def _swelling(changes: Floats, move: Floats, m: int) -> Mask:
+    """The windows that hold a lasting change over half a window. Averaging shrinks jitter, but not that."""
+    averaged = max(min(AVERAGED, m // 2), 1)
+    sums = np.cumsum(changes)
+    bounds = SWELL * np.sqrt(AVERAGED * averaged) * move[averaged:]
+    swells = np.flatnonzero(np.abs(sums[averaged:] - sums[:-averaged]) > bounds) + 1
+    return run_mask(swells + m // 2 + averaged - m, swells + 1, len(changes))
 
 
 def are_rough(values: Floats, offsets: Ints, m: int) -> Mask:

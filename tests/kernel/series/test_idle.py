@@ -78,6 +78,17 @@ def test_a_machine_that_varies_little_more_than_it_jitters():
     assert np.array_equal(np.flatnonzero(idle_windows(values, 70)), np.arange(2931, 4000))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_modest_event_among_louder_ones_is_not_idle(seed):
+    values = np.random.default_rng(seed).normal(size=len(t))
+    starts = np.arange(200, 7800, 230)
+    for start, height in zip(starts, np.resize([16, 45, 7, 45], len(starts)), strict=True):
+        values[start : start + 64] += height * np.hanning(64)
+    idle = idle_windows(values, 64)
+    assert idle.any()
+    assert not any(idle[start - 16 : start + 17].all() for start in starts)
+
+
 def test_a_brief_dropout_can_still_be_found():
     values = wave()
     values[3000:3060] = 0
