@@ -75,7 +75,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     options jsonb := request -> 'options';
     channel text := CASE WHEN jsonb_array_length(options -> 'channels') = 1 THEN options #>> '{channels, 0}' END;
-    stem text := concat_ws('_', (SELECT prefix FROM mppostgres.kind WHERE name = request ->> 'kind'),
+    stem text := concat_ws('_',
+        coalesce(request ->> 'prefix', (SELECT prefix FROM mppostgres.kind WHERE name = request ->> 'kind')),
         mppostgres.series_name((request #>> '{source, relation}')::oid), channel,
         mppostgres.series_name((request #>> '{other, relation}')::oid), options #>> '{other_channels, 0}');
     suffix text := coalesce('_' || (request ->> 'm'), '');

@@ -1,0 +1,1 @@
+"""Groups of recurring patterns (GAME), their refinement by a person (IUSE), and cycles of them."""

@@ -1,0 +1,103 @@
+"""Gaussian Assisted Motif Extraction (GAME): from a matrix profile to groups of patterns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from ..errors import DataError
+from ..series.runs import run_mask
+from . import background, extraction, shapes
+from .mixture import Histogram, Mixture, chance_distance, fit_mixture, histogram
+from .phase import mend_phase
+from .tree import Tree, build_tree
+
+NOISE_SHARE = 1e-3  # of the windows of pure noise, the share whose neighbour passes as no accident
+RESTLESS = 0.9  # a signal never rests if this share of its windows recurs
+
+
+@dataclass(frozen=True)
+class MotifGroups:
+    starts: Ints  # in order
+    lengths: Ints  # m, or up to the next start
+    tree: Tree  # tree.cut(count) gives each pattern's group
+    count: int  # of groups, chosen from the data
+    histogram: Histogram
+    mixture: Mixture
+    components: Ints  # of each pattern's window, from 0 at the left
+
+
+def discover_groups(
+    values: Floats,
+    distance: Floats,
+    m: int,
+    *,
+    skip: Mask | None = None,
+    components: Sequence[int] | None = None,
+) -> MotifGroups:
+    """Group the shapes that recur in `values`, whose z-normalised profile is `distance`.
+
+    `components` confines the patterns to these Gaussians, counted from 1 at the left or from -1 at the right.
+    """
+    usable = ~np.isnan(distance) if skip is None else ~np.isnan(distance) & ~skip
+    ordered = np.sort(distance[usable])
+    if len(ordered) < 2:
+        raise _nothing_to_group("Every window is flat, is idle or holds a gap.")
+    values = shapes.rescaled(values)
+    bins = histogram(ordered, m)
+    mixture = fit_mixture(ordered, bins, m)
+    component = mixture.assign(distance)
+    if components is None:
+        starts = _motifs(values, distance, m, usable, _beyond_chance(ordered, m), component == 0)
+    else:
+        chosen = usable & np.isin(component, _from_left(components, len(mixture.means)))
+        starts = mend_phase(values, extraction.best_of_blocks(distance, chosen, m), m, chosen, keep_lone=True)
+    if not len(starts):
+        raise _nothing_to_group("No window belongs to those components.")
+    tree = build_tree(values, starts, m)
+    lengths = extraction.lengths_without_overlap(starts, m)
+    return MotifGroups(starts, lengths, tree, tree.natural_count(), bins, mixture, component[starts])
+
+
+def _motifs(values: Floats, distance: Floats, m: int, usable: Mask, chance: float, leftmost: Mask) -> Ints:
+    """The leftmost component's landmarks, and those of the others that recur and are not background."""
+    recurring = usable & (distance <= chance)
+    starts, activity = extraction.landmarks(values, m)
+    order = np.argsort(-activity, kind="stable")
+    order = order[recurring[starts[order]]]
+    kept = order[extraction.settle(starts[order], activity[order], m)]
+    starts, activity = starts[kept], activity[kept]
+    if not leftmost[starts].any():
+        return mend_phase(values, extraction.best_of_blocks(distance, recurring & leftmost, m), m, usable)
+    if np.count_nonzero(recurring) < RESTLESS * np.count_nonzero(~np.isnan(values)):
+        return mend_phase(values, starts, m, usable)
+    if brief := background.has_brief_events(values, starts, activity, m):
+        unwanted, reach = background.filling(values, starts, activity, m), m // 4
+    else:
+        unwanted, reach = background.drift(values, starts, m, distance, leftmost), 2 * m // 3
+    allowed = usable & ~run_mask(starts[unwanted] - reach, starts[unwanted] + reach, len(usable))
+    return mend_phase(values, starts[~unwanted], m, allowed, recut=not brief)
+
+
+def _beyond_chance(ordered: Floats, m: int) -> float:
+    """The distance under which a neighbour is no accident. Refuses a profile that noise could have made."""
+    count = len(ordered)
+    limit = chance_distance(m, NOISE_SHARE / count)
+    if ordered[count // 10] > limit and ordered[0] > chance_distance(m, NOISE_SHARE / count**2):
+        raise _nothing_to_group(f"No window of {m} points recurs more closely than it would in pure noise.")
+    return limit
+
+
+def _from_left(components: Sequence[int], count: int) -> list[int]:
+    if not components or not all(component and abs(component) <= count for component in components):
+        raise DataError(
+            f"components {list(components)} are not among the {count} Gaussians of this profile",
+            hint=f"Count from 1 at the left to {count}, or from -1 at the right.",
+        )
+    return [component - 1 if component > 0 else count + component for component in components]
+
+
+def _nothing_to_group(detail: str) -> DataError:
+    hint = "Try another m, about as long as one event."
+    return DataError("the profile holds nothing to group", detail=detail, hint=hint)

@@ -1,0 +1,142 @@
+"""Mending phase: one shape, cut at different points, must not make several groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from ..series.runs import run_mask
+from . import shapes
+from .cutting import best_cut
+from .extraction import settle
+from .templates import Template, find_matches, learn_template
+from .tree import distinct_groups
+
+ROUNDS = 3
+SETTLED = 0.05  # no further round when a smaller share of the patterns moved
+MIN_MEMBERS = 3  # for a shape to be searched for
+JURY = 15  # members that decide whether their group is another one, shifted
+EXCESS_MISFIT = (0.01, 0.05)  # the least and the most correlation that it may lose by that
+MEAN_MISFIT = 0.03  # the correlation that their mean may lack
+COMMON = 0.08  # of the patterns
+RARE_HANDICAP = 2
+VOTERS = 60  # patterns that decide where a shape is best cut
+
+
+@dataclass(frozen=True)
+class _Anchor:
+    template: Template
+    fit: float  # the median distance of its members
+
+
+def mend_phase(
+    values: Floats, starts: Ints, m: int, allowed: Mask, *, keep_lone: bool = False, recut: bool = True
+) -> Ints:
+    """Cut the repeats of each shape at one phase, and add those that were missed. Starts stay in order.
+
+    A pattern like no other is dropped unless `keep_lone`. With `recut`, a whole group may shift.
+    """
+    for _ in range(ROUNDS):
+        before = starts
+        starts, templates = _unify(values, starts, m, allowed, keep_lone, recut)
+        if not len(starts):
+            return before
+        if templates:
+            starts = _fill_holes(values, starts, templates, allowed)
+        if np.mean(_count_near(before, starts, m // 8) == 0) < SETTLED:
+            break
+    return _retile(values, starts, m, allowed) if recut else starts
+
+
+def _unify(
+    values: Floats, starts: Ints, m: int, allowed: Mask, keep_lone: bool, recut: bool
+) -> tuple[Ints, list[Template]]:
+    """Align each group, commonest first, to a commoner one that is the same shape, or else to itself."""
+    groups = [starts[rows] for rows in distinct_groups(values, starts, m)]
+    voters = shapes.spread(starts, VOTERS)
+    anchors: list[_Anchor] = []
+    placed = [starts[:0]]
+    for group in groups:
+        anchor = _anchor(values, group, m)
+        twin = _shifted_twin(values, group, starts, anchor, anchors)
+        is_shape = len(group) >= MIN_MEMBERS and not twin
+        if is_shape and recut and (lag := best_cut(values, group, m, voters, anchor.fit)):
+            group = _move(group, group + lag, allowed)
+            anchor = _anchor(values, group, m)
+            twin = _shifted_twin(values, group, starts[:0], anchor, anchors)
+        if is_shape and not twin:
+            anchors.append(anchor)
+        if len(group) > 1 or twin or keep_lone:
+            reach = m // 2 if twin else max(1, m // 16)
+            moved = shapes.align((twin or anchor).template.shape, values, group, reach)
+            placed.append(_move(group, moved, allowed))
+    return _settled(values, np.concatenate(placed), m), [anchor.template for anchor in anchors]
+
+
+def _fill_holes(values: Floats, starts: Ints, templates: list[Template], allowed: Mask) -> Ints:
+    m = len(templates[0].shape)
+    reach = m - m // 8
+    more, _, distances = find_matches(
+        templates, values, allowed & ~run_mask(starts - reach + 1, starts + reach, len(allowed))
+    )
+    return _settled(values, np.concatenate([starts, more[np.argsort(distances, kind="stable")]]), m)
+
+
+def _retile(values: Floats, starts: Ints, m: int, allowed: Mask) -> Ints:
+    """Let the common shapes compete for every place. A window across two of them then loses to both."""
+    templates, distances = [], np.empty(len(starts))
+    for rows in distinct_groups(values, starts, m):
+        template, common = learn_template(values, starts[rows], m), len(rows) >= COMMON * len(starts)
+        distances[rows] = shapes.distances_to(template.shape, values, starts[rows]) * (1 if common else RARE_HANDICAP)
+        if common and len(rows) >= MIN_MEMBERS:
+            templates.append(template)
+    if not templates:
+        return starts
+    more, _, more_distances = find_matches(templates, values, allowed)
+    order = np.argsort(np.concatenate([distances, more_distances]), kind="stable")
+    return _settled(values, np.concatenate([starts, more])[order], m)
+
+
+def _anchor(values: Floats, group: Ints, m: int) -> _Anchor:
+    template = learn_template(values, group, m)
+    return _Anchor(
+        template, float(np.median(shapes.distances_to(template.shape, values, shapes.spread(group, JURY))))
+    )
+
+
+def _shifted_twin(
+    values: Floats, group: Ints, starts: Ints, own: _Anchor, anchors: list[_Anchor]
+) -> _Anchor | None:
+    """The anchor that the group's windows fit, once shifted, as well as windows fit their own groups."""
+    if not anchors:
+        return None
+    m, jury = len(own.template.shape), shapes.spread(group, JURY)
+    reach = m // 2
+    likeness = shapes.likeness_around(
+        np.array([anchor.template.shape for anchor in anchors]), values, jury, reach
+    )
+    # Where another pattern stands, the match is that neighbour, and not this pattern at another phase.
+    lags = np.arange(-reach, reach + 1)
+    likeness[:, _count_near(starts, jury[:, None] + lags, m // 4) > (np.abs(lags) <= m // 4)] = -1
+    own_misfit = np.array([max(own.fit, anchor.fit) for anchor in anchors]) ** 2 / (2 * m)
+    excess = 1 - np.quantile(likeness.max(axis=2), 0.25, axis=1) - own_misfit
+    best = int(excess.argmin())
+    if excess[best] > np.clip(own_misfit[best], *EXCESS_MISFIT):
+        return None
+    # Noise hides a difference of shape in single windows, but not in their mean.
+    mean = shapes.mean_shape(values, jury + lags[likeness[best].argmax(axis=1)], m)
+    same = 1 - mean @ anchors[best].template.shape <= MEAN_MISFIT + 2 * own_misfit[best] / len(jury)
+    return anchors[best] if same else None
+
+
+def _count_near(starts: Ints, targets: Ints, reach: int) -> Ints:
+    return np.searchsorted(starts, targets + reach, "right") - np.searchsorted(starts, targets - reach)
+
+
+def _move(starts: Ints, moved: Ints, allowed: Mask) -> Ints:
+    moved = np.clip(moved, 0, len(allowed) - 1)
+    return np.where(allowed[moved], moved, starts)
+
+
+def _settled(values: Floats, starts: Ints, m: int) -> Ints:
+    return starts[settle(starts, shapes.amplitudes(values, starts, m) ** 2, m)]

@@ -1,0 +1,144 @@
+"""Windows as shapes: centred and scaled to length 1, so that a dot product is a correlation."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Floats, Ints
+from ..execution import checkpoint
+
+BATCH_POINTS = 1 << 17
+MAX_FEATURES = 64
+# A window this much quieter than the stretch around it is lost in that stretch's rounding error.
+MIN_ENERGY_SHARE = 1e-12
+
+
+def batches(count: int, width: int) -> Iterator[slice]:
+    """Slices of `count` rows of `width` points that fit in the CPU's cache, with a chance to cancel."""
+    rows = max(1, BATCH_POINTS // width)
+    for first in range(0, count, rows):
+        checkpoint()
+        yield slice(first, first + rows)
+
+
+def rescaled(values: Floats) -> Floats:
+    """The series in units of its usual step, with error codes capped, so that squares stay finite."""
+    steps = np.abs(np.diff(values))
+    steps = steps[steps > 0]
+    with np.errstate(over="ignore"):
+        return np.clip(values / (np.median(spread(steps, 1000)) if len(steps) else 1), -1e100, 1e100)
+
+
+def stretches(values: Floats, starts: Ints, length: int) -> Floats:
+    """values[start : start + length] for each start, with NaN beyond the ends of the series."""
+    if len(starts) and starts.min() >= 0 and starts.max() + length <= len(values):
+        return sliding_window_view(values, length)[starts]
+    offsets = starts[:, None] + np.arange(length)
+    return np.where((offsets >= 0) & (offsets < len(values)), values.take(offsets, mode="clip"), np.nan)
+
+
+def normalize(windows: Floats) -> Floats:
+    """Each row as a shape. A flat row, or one with a gap, becomes zeros: it correlates with nothing."""
+    centred = windows - windows[..., :1]
+    with np.errstate(invalid="ignore"):
+        centred /= np.abs(centred).max(axis=-1, keepdims=True)  # so that no square overflows
+        centred -= centred.mean(axis=-1, keepdims=True)
+        centred /= np.linalg.norm(centred, axis=-1, keepdims=True)
+    return np.nan_to_num(centred, copy=False)
+
+
+def features(values: Floats, starts: Ints, m: int) -> Floats:
+    """The shapes at `starts`, averaged down to at most MAX_FEATURES points, for clustering."""
+    edges = np.linspace(0, m, min(m, MAX_FEATURES) + 1).astype(int)
+    result = np.empty((len(starts), len(edges) - 1))
+    for rows in batches(len(starts), m):
+        shapes = normalize(stretches(values, starts[rows], m))
+        result[rows] = normalize(np.add.reduceat(shapes, edges[:-1], axis=1) / np.diff(edges))
+    return result
+
+
+def mean_shape(values: Floats, starts: Ints, m: int) -> Floats:
+    total = np.zeros(m)
+    for rows in batches(len(starts), m):
+        total += normalize(stretches(values, starts[rows], m)).sum(axis=0)
+    return normalize(total)
+
+
+def amplitudes(values: Floats, starts: Ints, m: int) -> Floats:
+    """The standard deviation of each window."""
+    result = np.empty(len(starts))
+    for rows in batches(len(starts), m):
+        result[rows] = stretches(values, starts[rows], m).std(axis=1)
+    return result
+
+
+def distances_to(shape: Floats, values: Floats, starts: Ints) -> Floats:
+    """The z-normalised distance from `shape` to the window at each start."""
+    m, result = len(shape), np.empty(len(starts))
+    for rows in batches(len(starts), m):
+        result[rows] = np.linalg.norm(normalize(stretches(values, starts[rows], m)) - shape, axis=1)
+    return result * np.sqrt(m)
+
+
+def as_distance(correlation: Floats, m: int) -> Floats:
+    return np.sqrt(2 * m * np.maximum(1 - correlation, 0))
+
+
+def correlations(shapes: Floats, values: Floats, firsts: Ints, count: int) -> Iterator[tuple[slice, Floats]]:
+    """Correlate each shape with the `count` windows from each of `firsts` on.
+
+    Yields rows of `firsts` and their array [shape, row, window]. A window that is flat, holds a gap or
+    leaves the series gets -1.
+    """
+    from scipy import fft
+
+    m = shapes.shape[1]
+    size = fft.next_fast_len(count + m - 1, real=True)
+    spectra = fft.rfft(shapes, size).conj()[:, None]
+    for rows in batches(len(firsts), size * len(shapes)):
+        around = stretches(values, firsts[rows], count + m - 1)
+        missing = np.isnan(around)
+        around -= np.take_along_axis(around, missing.argmin(axis=1)[:, None], axis=1)
+        around[missing] = 0
+        around = normalize(around)
+        energy = window_sums(around**2, m) - window_sums(around, m) ** 2 / m
+        unusable = (energy < MIN_ENERGY_SHARE) | (window_sums(missing, m) > 0)
+        result = fft.irfft(fft.rfft(around, size) * spectra, size)[..., :count]
+        result /= np.sqrt(np.maximum(energy, MIN_ENERGY_SHARE))
+        result[:, unusable] = -1
+        yield rows, result
+
+
+def likeness_around(shapes: Floats, values: Floats, starts: Ints, reach: int) -> Floats:
+    """Correlations [shape, start, lag], for lags from -reach to reach. For a few starts only."""
+    return np.hstack([found for _, found in correlations(shapes, values, starts - reach, 2 * reach + 1)])
+
+
+def align(shape: Floats, values: Floats, starts: Ints, reach: int) -> Ints:
+    """Move each start by at most `reach` to where the series is most like `shape`."""
+    lags = np.arange(-reach, reach + 1)
+    moved = np.empty_like(starts)
+    for rows, (found,) in correlations(shape[None], values, starts - reach, len(lags)):
+        # Of equal matches, as in a periodic signal, the nearest wins.
+        moved[rows] = starts[rows] + lags[(found - 1e-9 * np.abs(lags)).argmax(axis=1)]
+    return moved
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The rows that carry each label, commonest label first."""
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return sorted((rows for rows in groups if len(rows)), key=lambda rows: (-len(rows), rows[0]))
+
+
+def spread(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, drawn alike on every run. A stride would beat against a cyclic process."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def window_sums(rows: np.ndarray, m: int) -> Floats:
+    totals = np.cumsum(rows, axis=-1, dtype=np.float64)
+    sums = totals[..., m - 1 :].copy()
+    sums[..., 1:] -= totals[..., :-m]
+    return sums

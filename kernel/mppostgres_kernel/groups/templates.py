@@ -1,0 +1,58 @@
+"""A group's typical shape, and the search for more of its kind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from . import shapes
+
+TEMPLATE_SAMPLE = 200
+# A match may be this much further from the shape than nine members in ten are,
+RADIUS_MARGIN = 1.5
+# and this much louder or quieter than they are. Normalising alone would find the shape in faint noise.
+AMPLITUDE_MARGIN = 2
+# As correlations: what always matches, however alike the members are, and what never does.
+SURE_MATCH, NO_MATCH = 0.95, 0.6
+
+
+@dataclass(frozen=True)
+class Template:
+    shape: Floats
+    radius: float
+    quietest: float
+    loudest: float
+
+
+def learn_template(values: Floats, starts: Ints, m: int) -> Template:
+    starts = shapes.spread(starts, TEMPLATE_SAMPLE)
+    shape = shapes.mean_shape(values, starts, m)
+    radius = RADIUS_MARGIN * np.quantile(shapes.distances_to(shape, values, starts), 0.9)
+    least, most = shapes.as_distance(np.array([SURE_MATCH, NO_MATCH]), m)
+    quiet, loud = np.quantile(shapes.amplitudes(values, starts, m), [0.1, 0.9])
+    return Template(shape, np.clip(radius, least, most), quiet / AMPLITUDE_MARGIN, loud * AMPLITUDE_MARGIN)
+
+
+def find_matches(templates: list[Template], values: Floats, allowed: Mask) -> tuple[Ints, Ints, Floats]:
+    """The allowed windows that match one of the templates, all of one length, better than those beside them.
+
+    Returns their starts, templates and distances.
+    """
+    stack = np.array([template.shape for template in templates])
+    m = stack.shape[1]
+    least = 1 - np.array([template.radius for template in templates]) ** 2 / (2 * m)
+    # Blocks share a window at each end, so that each allowed window is seen between its neighbours.
+    block = max(m, 64)
+    allowed = np.pad(allowed, (0, -len(allowed) % block)).reshape(-1, block)
+    blocks = np.flatnonzero(allowed.any(axis=1))
+    found = [(np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64), np.empty(0))]
+    for rows, likeness in shapes.correlations(stack, values, blocks * block - 1, block + 2):
+        inner = likeness[..., 1:-1]
+        close = (inner >= least[:, None, None]) & (inner >= likeness[..., :-2]) & (inner >= likeness[..., 2:])
+        kind, row, offset = np.nonzero(close & allowed[blocks[rows]])
+        found.append((blocks[rows][row] * block + offset, kind, inner[kind, row, offset]))
+    starts, kinds, likeness = map(np.concatenate, zip(*found, strict=True))
+    amplitude = shapes.amplitudes(values, starts, m)
+    quietest, loudest = np.array([(template.quietest, template.loudest) for template in templates]).T
+    fits = (amplitude >= quietest[kinds]) & (amplitude <= loudest[kinds])
+    return starts[fits], kinds[fits], shapes.as_distance(likeness[fits], m)
