@@ -1,4 +1,4 @@
-"""The default detector: five views at many window lengths. The strongest evidence gives a point's score."""
+"""The default detector: six views at many window lengths. The strongest evidence gives a point's score."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..execution import checkpoint, stage
 from . import views
+from .agreement import residuals
 from .contract import MIN_POINTS, Sample, Scores
 from .evidence import Evidence, stretches, typical, weigh
 from .moving import spread, window_means
@@ -27,7 +28,7 @@ def plan(count: int) -> list[tuple[View, int]]:
     steps: list[tuple[View, int]] = []
     for window in windows:
         if window in windows[::2]:
-            steps += [(views.level, window), (views.roughness, window)]
+            steps += [(views.level, window), (views.roughness, window), (views.disagreement, window)]
             steps += [(views.stillness, window)] if window >= SHORTEST_STILLNESS else []
         steps += [(view, window) for view in JOINS if window >= shortest_shape]
     return steps
@@ -35,11 +36,15 @@ def plan(count: int) -> list[tuple[View, int]]:
 
 def auto(sample: Sample) -> Scores:
     verdict = _Verdict(len(sample.rows), sample.grid.shape[1])
-    steps = plan(len(sample.grid))
+    steps, unexplained = plan(len(sample.grid)), residuals(sample)
+    # For progress: a join's cost falls with its window, since the series is averaged down.
     costs = np.cumsum([0, *(1 + (1000 / window if view in JOINS else 0) for view, window in steps)])
     for done, (view, window) in enumerate(steps):
+        grid = unexplained if view is views.disagreement else sample.grid
+        if grid is None:
+            continue
         with stage(costs[done] / costs[-1], costs[done + 1] / costs[-1]):
-            squares = _squared_ratios(sample, view, window)
+            squares = _squared_ratios(sample, grid, view, window)
         channels = (~np.isnan(squares)).sum(axis=0)
         if np.count_nonzero(channels) >= max(len(channels) // 4, MIN_POINTS):
             measure = np.sqrt(np.nansum(squares, axis=0) / np.where(channels, channels, np.nan))
@@ -47,11 +52,11 @@ def auto(sample: Sample) -> Scores:
     return Scores(verdict.score(), 1.0, {}, verdict.blame.T)
 
 
-def _squared_ratios(sample: Sample, view: View, window: int) -> Floats:
+def _squared_ratios(sample: Sample, grid: Floats, view: View, window: int) -> Floats:
     """[channels, rows]: the view of each channel, as a multiple of what is typical of that channel."""
     healthy = int(sample.rows[sample.healthy - 1]) + 1 if sample.healthy else 0
     squares = np.empty((sample.grid.shape[1], len(sample.rows)))
-    for index, channel in enumerate(sample.grid.T):
+    for index, channel in enumerate(grid.T):
         with stage(index / len(squares), (index + 1) / len(squares)):
             checkpoint()
             measure = view(np.ascontiguousarray(channel), window, healthy)[sample.rows]

@@ -16,6 +16,7 @@ from ..execution import checkpoint
 MIN_POINTS = 16
 # An error code such as 3.4e38 stays extreme without drowning the sums that it enters.
 FARTHEST = 1e6
+WILD = 10  # a value this far out, like a gap, is left out of a least-squares fit
 # Rounding makes a series and its copy in other units the same numbers, so that ties fall the same way.
 DECIMALS = 8
 NORMAL_90_PERCENT_RANGE = 3.29

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Mask
 from ..profiles import self_join
+from .contract import WILD
 from .moving import spread, whole_window_means
 
 # Differences below these, in standard deviations of the channel, are too small to matter.
@@ -33,7 +34,7 @@ def roughness(channel: Floats, window: int, healthy: int) -> Floats:
     """How badly each point is predicted from its neighbours: small spikes and bursts of noise."""
     rows = sliding_window_view(channel, 2 * REACH + 1)
     fit = rows[: healthy or None][:: (healthy or len(rows)) // FIT_POINTS + 1]
-    fit = fit[np.abs(fit).max(axis=1) < 10]  # neither gaps nor wild values may steer the fit
+    fit = fit[np.abs(fit).max(axis=1) < WILD]
     moments = np.einsum("ij,ik->jk", fit, fit) / max(len(fit), 1) + 1e-9 * np.eye(rows.shape[1])
     weights = np.linalg.inv(moments)[REACH]
     residual = np.pad(np.abs(np.correlate(channel, weights / weights[REACH])), REACH, constant_values=np.nan)
@@ -45,6 +46,11 @@ def stillness(channel: Floats, window: int, healthy: int) -> Floats:
     movement = whole_window_means(np.abs(np.diff(channel, prepend=np.nan)), window)
     share = movement / (usual(movement, window, healthy) or np.nan)
     return spread(np.log1p(1 / (share + STILLEST)), window)
+
+
+def disagreement(residual: Floats, window: int, healthy: int) -> Floats:
+    """How badly the other channels predict this one. It is given `agreement.residuals`, not the channel."""
+    return np.hypot(spread(whole_window_means(np.abs(residual), window), window), NEGLIGIBLE_DISTANCE)
 
 
 def shape(channel: Floats, window: int, healthy: int) -> Floats:

@@ -58,14 +58,31 @@ def test_one_stuck_channel_of_eight_is_blamed():
 @pytest.mark.parametrize("normal_until", [0, 1500])
 @pytest.mark.parametrize(
     "values",
-    [wave(noise=0), wave(noise=0.2), np.random.default_rng(3).normal(size=(3000, 2)), np.arange(3000.0)],
-    ids=["sine", "noisy sine", "noise", "ramp"],
+    [
+        wave(noise=0),
+        wave(noise=0.2),
+        np.random.default_rng(3).normal(size=(3000, 2)),
+        np.column_stack([wave(3000, seed) for seed in range(3)]),
+    ],
+    ids=["sine", "noisy sine", "noise", "channels that agree"],
 )
 def test_healthy_data_is_left_alone(values, normal_until):
-    if normal_until and values.max() > 100:
-        assert detect(values, normal_until=normal_until).is_anomaly[-1]  # a ramp leaves the healthy range
-    else:
-        assert detect(values, normal_until=normal_until).is_anomaly.mean() <= 0.001
+    assert detect(values, normal_until=normal_until).is_anomaly.mean() <= 0.001
+
+
+def test_a_trend_is_normal_until_it_leaves_a_healthy_range():
+    assert not detect(np.arange(3000.0)).is_anomaly.any()
+    assert detect(np.arange(3000.0), normal_until=1500).is_anomaly[-1]
+
+
+def test_channels_that_stop_agreeing_are_blamed():
+    random = np.random.default_rng(0)
+    load = random.normal(size=2000)
+    values = np.column_stack([random.normal(size=2000), load, 3 * load + random.normal(0, 0.3, 2000)])
+    values[1500:1560, 2] = 3 * random.normal(size=60)
+    found = detect(values)
+    assert found.is_anomaly[1500:1560].mean() > 0.9 and found.is_anomaly.sum() < 90
+    assert set(found.intervals.channels[found.intervals.peak_score.argmax()]) == {1, 2, -1}
 
 
 def test_a_gap_is_not_an_anomaly():
