@@ -36,6 +36,7 @@ class _Reporter:
 class _Context:
     threads: int | None = None
     reporter: _Reporter | None = None
+    scheduler: str | None = None
     start: float = 0.0
     share: float = 1.0
     stop: Mask | None = None  # only on a worker thread
@@ -59,10 +60,15 @@ def _using(context: _Context) -> Iterator[None]:
 
 @contextmanager
 def configure(
-    threads: int | None = None, on_progress: Callable[[float], None] | None = None
+    threads: int | None = None,
+    on_progress: Callable[[float], None] | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[None]:
-    """Run the block on this many threads (default: all), reporting the share done about every 50 ms."""
-    with _using(_Context(threads, _Reporter(on_progress) if on_progress else None)):
+    """Run the block on this many threads (default: all), reporting the share done about every 50 ms.
+
+    With the address of a Dask `scheduler`, large joins run on its workers instead.
+    """
+    with _using(_Context(threads, _Reporter(on_progress) if on_progress else None, scheduler)):
         yield
 
 
@@ -77,6 +83,10 @@ def stage(start: float, stop: float) -> Iterator[None]:
 def thread_count() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _current().threads or usable or 1
+
+
+def scheduler() -> str | None:
+    return _current().scheduler
 
 
 def checkpoint(done: float = 0.0) -> None:
@@ -131,7 +141,8 @@ def _map_on_threads(task: Callable[[Item], Result], items: Iterable[Item], count
                 finished += 1
                 return pending.popleft().result()
 
-    pool = ThreadPoolExecutor(threads, initializer=_context.set, initargs=(_Context(threads=1, stop=stop),))
+    on_worker = _Context(threads=1, scheduler=scheduler(), stop=stop)
+    pool = ThreadPoolExecutor(threads, initializer=_context.set, initargs=(on_worker,))
     try:
         for item in items:
             pending.append(pool.submit(task, item))

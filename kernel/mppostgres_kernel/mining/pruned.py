@@ -22,6 +22,10 @@ from mppostgres_kernel.profiles.joins import check_count, excluded_diagonals, jo
 _SHORTEST_STRETCH = 2048
 _FEWEST_WINDOWS = 1 << 15  # below this, the profile is quicker
 _GUESSED_ROUNDS = 5
+_FIRST_QUOTA = 64  # cells in each round of a chase, for each window of the series
+_ROUNDS_PER_CHASE = 3  # in work
+_CHASE_SHARE = 0.3  # of the progress shown; how much will be pruned is not known beforehand
+_WORTH_BOTH_WAYS = 1.5
 
 
 class Discord(NamedTuple):
@@ -49,87 +53,112 @@ def _discords_at(offsets: Ints, nearest: Nearest) -> list[Discord]:
 
 
 class _Search:
+    """Windows are ranked by keys of their bounds, least for the farthest.
+
+    A *contender* could still displace one of the best k exact windows. The better those are, the fewer
+    contend, so rounds for all contenders take turns with *chases*, which follow the likeliest to the end.
+    """
+
     def __init__(self, windows: Windows, wanted: Mask, k: int) -> None:
         self._windows, self._wanted, self._k, self._nearest = windows, wanted, k, Nearest(windows)
         self._round_of = _deal(len(wanted), max(_SHORTEST_STRETCH, 4 * windows.m))
-        self._rounds = int(self._round_of.max()) + 1
+        self._round_sizes = np.bincount(self._round_of).tolist()
+        self._rounds = len(self._round_sizes)
         # A window that has seen every round has its exact distance.
         self._seen = np.where(wanted, np.int8(0), np.int8(self._rounds))
 
     def run(self) -> list[Discord]:
         with execution.stage(0, 0):
             join_within(self._nearest, self._wanted, self._round_of < _GUESSED_ROUNDS).guess()
-        # Probes may cost as much as the rounds have, and the first as much as one would.
-        credit = len(self._wanted) * _SHORTEST_STRETCH * 2 if self._nearest.neighbour.max() >= 0 else 0
+        credit = 0 if self._nearest.neighbour.max() >= 0 else -1  # a chase needs bounds to go by
+        quota = _FIRST_QUOTA * len(self._wanted)
         while True:
             execution.checkpoint()
-            exact, keys = self._seen == self._rounds, self._keys()
-            leaders = Ranking(keys.copy()).pick_apart(self._k, self._windows.m)
-            if exact[leaders].all():
-                return _discords_at(leaders, self._nearest)
-            contenders = self._contenders(keys, exact)
-            probed = self._around(leaders[~exact[leaders]]) & contenders
-            probe = join_within(
-                self._nearest, probed, self._round_of >= self._seen[probed].min(initial=self._rounds)
-            )
-            if 0 < probe.work <= credit:
-                with execution.stage(0, 0):
-                    probe.run()
-                self._seen[probed], credit = self._rounds, 0
+            contenders, worst_key, best = self._contenders()
+            if not len(contenders):
+                return _discords_at(best, self._nearest)
+            turn = int(self._seen[contenders].min())
+            if credit >= 0 or len(contenders) * self._round_sizes[turn] <= quota:
+                with execution.stage(0, _CHASE_SHARE):
+                    credit -= _ROUNDS_PER_CHASE * self._chase(contenders, worst_key, quota)
+                quota *= 2
             else:
-                credit += self._play_round(contenders)
+                with execution.stage(self._share_before(turn), self._share_before(turn + 1)):
+                    credit += self._play_round(contenders, turn)
 
-    def _keys(self) -> Ints:
-        """Least for the farthest bound. A window with no neighbour leads until it has seen them all."""
-        alone = (self._seen == self._rounds) & (self._nearest.neighbour < 0)
-        return np.where(
-            self._wanted & ~alone, -tie_key(self._nearest.distance, self._windows.normalize), ABSENT
-        )
+    def _share_before(self, turn: int) -> float:
+        return _CHASE_SHARE + (1 - _CHASE_SHARE) * sum(self._round_sizes[:turn]) / len(self._wanted)
 
-    def _contenders(self, keys: Ints, exact: Mask) -> Mask:
-        """The windows whose bounds could still displace one of the best k among those that are exact."""
-        m, contenders = self._windows.m, ~exact
+    def _keys(self, offsets: Ints | slice) -> Ints:
+        return -tie_key(self._nearest.distance[offsets], self._windows.normalize)
+
+    def _contenders(self) -> tuple[Ints, int, Ints]:
+        """Their offsets, the greatest key that can contend, and the best k exact windows."""
+        m, keys, contends = self._windows.m, self._keys(slice(None)), self._seen < self._rounds
+        exact = self._wanted & ~contends & (self._nearest.neighbour >= 0)
         best = Ranking(np.where(exact, keys, ABSENT)).pick_apart(self._k, m)
         for offset in best:
             overlapping = slice(max(0, offset - m + 1), offset + m)
-            contenders[overlapping] &= keys[overlapping] <= keys[offset]
-        if len(best) == self._k:
-            last = best[-1]
-            contenders[:last] &= keys[:last] <= keys[last]
-            contenders[last:] &= keys[last:] < keys[last]
-        execution.checkpoint()
-        return contenders
+            contends[overlapping] &= keys[overlapping] <= keys[offset]
+        if len(best) < self._k:
+            return np.flatnonzero(contends), ABSENT, best
+        last = best[-1]
+        contends[:last] &= keys[:last] <= keys[last]
+        contends[last:] &= keys[last:] < keys[last]
+        return np.flatnonzero(contends), keys[last], best
 
-    def _around(self, offsets: Ints) -> Mask:
-        """A few more rows cost a tile little, and the true peak is seldom just where the bounds' is."""
-        near, reach = np.zeros_like(self._wanted), self._windows.m // 4
-        for offset in offsets:
-            near[max(0, offset - reach) : offset + reach + 1] = True
-        return near
+    def _chase(self, pool: Ints, worst_key: int, quota: int) -> int:
+        """Take the likeliest through every round, about `quota` cells each. Returns the work done."""
+        work = 0
+        for turn, size in enumerate(self._round_sizes):
+            keys = self._keys(pool)
+            pool = self._likeliest(pool[keys <= worst_key], keys[keys <= worst_key], quota // size)
+            due = pool[self._seen[pool] == turn]
+            if len(due):
+                join = join_within(self._nearest, self._mask(due), self._round_of == turn)
+                with execution.stage(turn / self._rounds, (turn + 1) / self._rounds):
+                    join.run()
+                self._seen[due], work = turn + 1, work + join.work
+        return work
 
-    def _play_round(self, contenders: Mask) -> int:
-        """Show the hindmost contenders their next round, and return the work done."""
-        turn = int(self._seen.min(where=contenders, initial=self._rounds))
+    def _likeliest(self, pool: Ints, keys: Ints, count: int) -> Ints:
+        """The best `count`, and the best k that lie apart with a few windows around each."""
+        if len(pool) <= count:
+            return pool
+        m, chosen, ranking = self._windows.m, np.zeros(len(pool), np.bool_), Ranking(keys.copy())
+        chosen[np.argpartition(keys, count)[:count]] = True
+        for _ in range(self._k):
+            if (leader := ranking.best()) is None:
+                break
+            execution.checkpoint()
+            reaches = np.array([1 - m, -(m // 4), m // 4 + 1, m])
+            overlap_start, start, end, overlap_end = np.searchsorted(pool, pool[leader] + reaches)
+            chosen[start:end] = True
+            ranking.drop(overlap_start, overlap_end)
+        return pool[chosen]
+
+    def _mask(self, offsets: Ints) -> Mask:
+        mask = np.zeros_like(self._wanted)
+        mask[offsets] = True
+        return mask
+
+    def _play_round(self, contenders: Ints, turn: int) -> int:
+        """Show this round to the contenders that it is due to. Returns the work done."""
         dealt, due = self._round_of == turn, self._seen == turn
-        joins = [join_within(self._nearest, contenders & due, dealt)]
-        # While few have dropped out, it is cheaper to serve both windows of each pair, as a profile does.
-        others = ~dealt & ((self._round_of > turn) | due)
+        asking = due & self._mask(contenders)
+        joins = [join_within(self._nearest, asking, dealt)]
+        # While few have dropped out, serve both windows of each pair as a profile does: that settles
+        # the round's own windows too.
+        others = Party(self._windows, ~dealt & ((self._round_of > turn) | due), self._nearest)
         both_ways = [
-            Join(
-                Party(self._windows, others, self._nearest),
-                Party(self._windows, dealt, self._nearest),
-                excluded_diagonals("both", self._windows.m),
-            ),
             join_within(self._nearest, dealt, dealt),
+            Join(others, others._replace(members=dealt), excluded_diagonals("both", self._windows.m)),
         ]
-        if sum(join.work for join in both_ways) < 1.5 * joins[0].work:
-            joins = both_ways
-            self._seen[due] += 1
-            self._seen[dealt & (self._seen > turn)] = self._rounds
-        else:
-            self._seen[contenders & due] += 1
-        with execution.stage(turn / self._rounds, (turn + 1) / self._rounds):
-            run_all(*joins)
+        if sum(join.work for join in both_ways) < _WORTH_BOTH_WAYS * joins[0].work:
+            joins, asking = both_ways, due & ~dealt
+            self._seen[dealt & (self._seen >= turn)] = self._rounds
+        self._seen[asking] += 1
+        run_all(*joins)
         return sum(join.work for join in joins)
 
 

@@ -39,7 +39,9 @@ class Ranking:
 
     def drop_around(self, offset: int, reach: int) -> None:
         """Drop all that are less than `reach` from `offset`."""
-        start, end = max(0, offset - reach + 1), offset + reach
+        self.drop(max(0, offset - reach + 1), offset + reach)
+
+    def drop(self, start: int, end: int) -> None:
         self.keys[start:end] = ABSENT
         self._refresh(start, end)
 

@@ -1,0 +1,178 @@
+"""Runs a join on the workers of a `dask.distributed` scheduler.
+
+The distance matrix is cut into a grid, and each task is an ordinary join of one cell. Dask sends the
+series to each worker once, runs again what a lost worker held, and merges along the grid's lines.
+"""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mppostgres_kernel import __version__, execution
+from mppostgres_kernel.arrays import Floats, Ints, Mask
+from mppostgres_kernel.errors import InputError
+from mppostgres_kernel.profiles.engine import Join, Nearest, Party
+from mppostgres_kernel.profiles.keeper import merge
+from mppostgres_kernel.profiles.windows import BLOCK, describe
+
+CONNECT_SECONDS = 2
+_TASKS_PER_THREAD = 16
+
+Range = tuple[int, int]
+Found = tuple[Floats, Ints]
+
+
+@dataclass
+class _Job:
+    """What travels to a worker. Its tasks there share `parties`, and so what each of them finds."""
+
+    series: list[Floats]  # one in a self-join
+    members: list[Mask]
+    keepers: list[int | None]  # the rows and the columns share their neighbours if these are equal
+    m: int
+    normalize: bool
+    rule: tuple  # the rest of Join's arguments
+    version: str = __version__
+
+    @cached_property
+    def parties(self) -> list[Party]:
+        windows = [describe(values, self.m, self.normalize) for values in self.series]
+        kept = {keeper: Nearest(windows[-keeper]) for keeper in self.keepers if keeper is not None}
+        return [
+            Party(windows[-side], self.members[side], None if keeper is None else kept[keeper])
+            for side, keeper in enumerate(self.keepers)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "parties"}
+
+
+def run_on_cluster(
+    address: str, rows: Party, columns: Party, excluded: Range, barred: Ints, radius: int
+) -> None:
+    parties = rows, columns
+    job = _Job(
+        [party.windows.values[:-BLOCK] for party in parties[: 1 if rows.windows is columns.windows else 2]],
+        [rows.members, columns.members],
+        [0 if rows.nearest else None, int(columns.nearest is not rows.nearest) if columns.nearest else None],
+        rows.windows.m,
+        rows.windows.normalize,
+        (excluded, barred, radius),
+    )
+    with _connected(address) as (client, threads):
+        # Unlike scattered data, a task's result can be made again if all that hold it die.
+        sent = client.submit(_unpack, job, pure=False)
+        tasks = {
+            cell: client.submit(_join_cell, sent, *cell, pure=False)
+            for cell in _grid(rows.members, columns.members, excluded, _TASKS_PER_THREAD * threads)
+        }
+        lines = {
+            (party.nearest, side, line): client.submit(
+                _merge_line,
+                side,
+                job.normalize,
+                *(task for cell, task in tasks.items() if cell[side] == line),
+                pure=False,
+            )
+            for side, party in enumerate(parties)
+            if party.nearest
+            for line in {cell[side] for cell in tasks}
+        }
+        for (nearest, _, line), merged in lines.items():
+            nearest.offer(line[0], *map(np.array, _result(merged, list(tasks.values()))))
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[tuple[Any, int]]:
+    """A client, and how many threads the workers have."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "a scheduler is set, but Dask is not installed",
+            hint="Install mppostgres[dask], or unset the scheduler.",
+        ) from None
+    hint = "Start the scheduler and its workers, or unset the scheduler to compute here."
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError("the Dask scheduler cannot be reached", detail=str(error), hint=hint) from None
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise InputError("the Dask scheduler has 0 workers", hint=hint)
+        yield client, threads
+
+
+def _grid(rows: Mask, columns: Mask, excluded: Range, cells: int) -> list[tuple[Range, Range]]:
+    """About that many cells, with equal numbers of members, less those that are wholly excluded."""
+    down, across = np.flatnonzero(rows), np.flatnonzero(columns)
+    side = math.sqrt(len(down) * len(across) / cells)
+
+    def cut(members: Ints) -> list[Range]:
+        parts = min(math.ceil(len(members) / side), cells, len(members))
+        return list(
+            pairwise([*members[np.arange(parts) * len(members) // parts].tolist(), int(members[-1]) + 1])
+        )
+
+    return [
+        ((top, bottom), (left, right))
+        for top, bottom in cut(down)
+        for left, right in cut(across)
+        if left - bottom + 1 < excluded[0] or right - 1 - top > excluded[1]
+    ]
+
+
+def _result(future: Any, tasks: list[Any]) -> Found:
+    while True:
+        execution.checkpoint(sum(task.done() for task in tasks) / len(tasks))
+        try:
+            with suppress(TimeoutError):
+                return future.result(execution.PULSE_SECONDS)
+        except CancelledError as error:
+            raise InputError(
+                "the Dask scheduler was lost", detail=str(error), hint="Restart it, and call again."
+            ) from None
+
+
+def _unpack(job: _Job) -> _Job:
+    if job.version != __version__:
+        raise InputError(
+            f"a Dask worker has mppostgres {__version__}, but the caller has {job.version}",
+            hint="Install the same version on every worker.",
+        )
+    return job
+
+
+def _join_cell(job: _Job, *ranges: Range) -> list[Found | None]:
+    """On a worker: all that it knows of these rows and columns, after joining them."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    key = worker.get_current_task()
+
+    def give_up_if_cancelled(_: float) -> None:
+        if worker.state.tasks[key].state == "cancelled":
+            raise CancelledError
+
+    with execution.configure(threads=1, on_progress=give_up_if_cancelled):
+        parties = []
+        for party, (start, end) in zip(_unpack(job).parties, ranges, strict=True):
+            members = np.zeros_like(party.members)
+            members[start:end] = party.members[start:end]
+            parties.append(party._replace(members=members))
+        Join(parties[0], parties[1], *job.rule).run()
+    return [party.nearest and party.nearest.between(*own) for party, own in zip(parties, ranges, strict=True)]
+
+
+def _merge_line(side: int, normalize: bool, *cells: list[Found]) -> Found:
+    distance, neighbour = map(np.array, cells[0][side])
+    for cell in cells[1:]:
+        merge(*map(np.array, cell[side]), distance, neighbour, normalize)
+    return distance, neighbour
