@@ -6,17 +6,20 @@ export MPPOSTGRES_POSTGRES = $(POSTGRES)
 
 DEVSERVER = $(PYTHON) -m devserver
 TOOL = $(DEVSERVER) --with dev tool
-PYTEST = $(DEVSERVER) --with dev $(EXTRA_GROUP) python -m pytest -o pythonpath=.
+PYTEST = $(DEVSERVER) --with dev --with workbench $(EXTRA_GROUP) python -m pytest -o pythonpath=.
 # The whole suite runs on two workers; a chosen part runs in one process.
 WORKERS = $(if $(ARGS),,-n 2 --dist worksteal)
 
-.PHONY: demo psql dsn stop destroy test test-long test-docker lint bench lock install uninstall
+.PHONY: demo psql dsn stop destroy workbench test test-long test-docker lint bench lock install uninstall
 
 demo:
 	@$(DEVSERVER) psql -X --quiet --set=ON_ERROR_STOP=1 --pset=pager=off --file=examples/demo.sql
 
 psql dsn stop destroy:
 	@$(DEVSERVER) $@ $(ARGS)
+
+workbench:
+	@DSN="$${DSN:-$$($(DEVSERVER) dsn)}" && $(DEVSERVER) --with workbench python -m mppostgres_install workbench "$$DSN" $(ARGS)
 
 test:
 	@$(PYTEST) $(WORKERS) $(ARGS)

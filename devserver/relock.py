@@ -16,8 +16,12 @@ def compile_lock(name: str, *sources: str) -> None:
 
 def main() -> None:
     compile_lock("server", "pyproject.toml")
-    for group in tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["dependency-groups"]:
-        compile_lock(group, f"--group={group}", f"--constraints={runtime.LOCKS / 'server.txt'}")
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+    like_server = f"--constraints={runtime.LOCKS / 'server.txt'}"
+    for group in project["dependency-groups"]:
+        compile_lock(group, f"--group={group}", like_server)
+    for extra in project["project"]["optional-dependencies"]:
+        compile_lock(extra, "pyproject.toml", f"--extra={extra}", like_server)
     for major, constraints in SERVERS.items():
         lock = runtime.LOCKS / f"postgresql-{major}.txt"
         if not lock.exists():

@@ -25,7 +25,16 @@ def main() -> None:
     choice.add_argument(
         "--files-only", action="store_true", help="neither check the server's Python nor compile"
     )
+    opening = actions.add_parser("workbench", help="open a local page on a database that has the extension")
+    opening.add_argument(
+        "dsn", nargs="?", default="", help="a connection string (default: the PG* variables)"
+    )
+    opening.add_argument("--port", type=int, default=0, help="on 127.0.0.1 (default: any that is free)")
+    opening.add_argument("--no-browser", action="store_true", help="only print the page's address")
     arguments = parser.parse_args()
+    if arguments.action == "workbench":
+        workbench(arguments.dsn, arguments.port, not arguments.no_browser)
+        return
     os.umask(0o022)
     with plain_errors():
         target = Target(arguments.pg_config, arguments.user)
@@ -33,6 +42,16 @@ def main() -> None:
             install(target, arguments.link, arguments.files_only)
         else:
             uninstall(target)
+
+
+def workbench(dsn: str, port: int, open_browser: bool) -> None:
+    try:
+        from mppostgres_workbench.server import serve
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"The workbench needs {error.name}. Install mppostgres with its extra: 'mppostgres[workbench]'."
+        )
+    serve(dsn, port, open_browser)
 
 
 def install(target: Target, with_link: bool, files_only: bool) -> None:
