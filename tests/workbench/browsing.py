@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+
 from mppostgres_workbench.cards import CARD_HEIGHT, COLUMNS
 
 

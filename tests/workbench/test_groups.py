@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from mppostgres_workbench.edits import EDITS
-from mppostgres_workbench.widgets import INK
 from playwright.sync_api import expect
 
+from mppostgres_workbench.edits import EDITS
+from mppostgres_workbench.widgets import INK
 from tests.processes import process
 from tests.sql.tables import column, load, rows, value
 from tests.workbench.browsing import click_card, click_cell, drawn, error, press

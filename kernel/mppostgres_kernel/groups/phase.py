@@ -87,7 +87,9 @@ def _retile(values: Floats, starts: Ints, m: int, allowed: Mask) -> Ints:
     templates, distances = [], np.empty(len(starts))
     for rows in distinct_groups(values, starts, m):
         template, common = learn_template(values, starts[rows], m), len(rows) >= COMMON * len(starts)
-        distances[rows] = shapes.distances_to(template.shape, values, starts[rows]) * (1 if common else RARE_HANDICAP)
+        distances[rows] = shapes.distances_to(template.shape, values, starts[rows]) * (
+            1 if common else RARE_HANDICAP
+        )
         if common and len(rows) >= MIN_MEMBERS:
             templates.append(template)
     if not templates:
