@@ -54,7 +54,8 @@ def round_trip(db: Connection, miner: Miner) -> None:
 
 
 def buildings(name: str, count: int) -> Floats:
-    return np.loadtxt(dataset(f"bdg/{name}.csv.gz"), delimiter=",", skiprows=1, usecols=range(1, count + 1)).T
+    path = dataset(f"bdg/{name}.csv.gz")
+    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, count + 1), ndmin=2).T
 
 
 def meter_swap(bench: Bench, table: Table) -> None:

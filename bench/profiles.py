@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
     large, small = bench.size((400_000, 65_536), (20_000, 8_192))
     usual_inputs(bench, large)
     awkward_inputs(bench, small)
-    threads_and_vectors(bench, 2 * small)
+    threads_and_vectors(bench, bench.size(1_000_000, 20_000))
 
 
 def report(table: Table, title: str, ours: float, scamp: float) -> None:

@@ -75,8 +75,6 @@ BEGIN
             tick, channels, relation, filter, coalesce(mined || coalesce(' OR ' || history, ''), 'true')),
         'sensor_sql', CASE WHEN id_sql IS NULL THEN '''''::pg_catalog.text'
                            ELSE 'coalesce(pg_catalog.to_jsonb(sensor) OPERATOR(pg_catalog.#>>) ''{}'', '''')' END,
-        'group_sql', CASE WHEN id_sql IS NULL THEN 'HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 0'
-                          ELSE 'GROUP BY sensor' END,
         -- The grid is part of the fingerprint, so that registering a series again takes effect.
         'fingerprint_sql', format('pg_catalog.concat(%L, ARRAY[pg_catalog.count(*), %s])',
             hashtextextended((grid || jsonb_build_object('time', source -> 'time_type'))::text, 0), sums),
@@ -146,7 +144,9 @@ DECLARE
         source ->> 'sensor_sql', source ->> 'fingerprint_sql',
         coalesce('pg_catalog.numeric_div(pg_catalog.numeric_sub(pg_catalog.max(tick), pg_catalog.min(tick)), '
                  || step::bigint || ')', 'NULL'),
-        source ->> 'rows_sql', source ->> 'group_sql');
+        source ->> 'rows_sql',
+        CASE WHEN source ->> 'id_type' IS NULL THEN 'HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 0'
+             ELSE 'GROUP BY sensor' END);
     found_sensors jsonb;
 BEGIN
     PERFORM set_config('search_path', caller_path, true);

@@ -18,19 +18,21 @@ BEGIN
     END IF;
 END $$;
 
--- discard is 'all' or an array of idx. NULL sensors means every sensor.
-CREATE FUNCTION mppostgres.delete_rows(result regclass, request jsonb, sensors text[], discard text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- discard is as in a piece, and NULL sensors means every sensor. The table has just been read, so its index is cheap.
+CREATE FUNCTION mppostgres.delete_rows(result regclass, request jsonb, sensors text[], discard text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET random_page_cost = 0.1 SET jit = off AS $$
 BEGIN
-    EXECUTE format('DELETE FROM %s WHERE %s AND ($2 IS NULL OR idx = ANY ($2))', result,
-                   mppostgres.sensor_filter_sql('sensor', request #>> '{source, id_type}'))
-    USING sensors, nullif(discard, 'all')::integer[];
+    EXECUTE format('DELETE FROM %s WHERE %s AND %s', result,
+        mppostgres.sensor_filter_sql('sensor', request #>> '{source, id_type}'),
+        CASE WHEN discard = '{}' THEN 'true' ELSE format('(idx, ts) IN (SELECT idx, %s FROM unnest($2, $3) _ (idx, tick))',
+                                                         mppostgres.from_ticks_sql('tick', request #>> '{source, time_type}')) END)
+    USING sensors, discard[1]::integer[], discard[2]::bigint[];
 END $$;
 
 CREATE FUNCTION mppostgres.forget_sensors(result regclass, request jsonb, sensors text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM mppostgres.delete_rows(result, request, sensors, 'all');
+    PERFORM mppostgres.delete_rows(result, request, sensors, '{}');
     DELETE FROM mppostgres.own_part WHERE result_table = result AND (sensors IS NULL OR sensor = ANY (sensors));
 END $$;
 

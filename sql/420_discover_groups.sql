@@ -2,7 +2,7 @@
 
 CREATE TYPE mppostgres.motif_pattern AS (
     pattern_id integer, group_label text, subgroup_label integer, idx integer, length integer, starts_at timestamptz,
-    ends_at timestamptz, m integer, start_key bigint, end_key bigint, sensor text);
+    ends_at timestamptz, m integer, start_key bigint, end_key bigint, result text, sensor text);
 
 -- 1 is A, 26 is Z, 27 is AA.
 CREATE FUNCTION mppostgres.letters(number integer) RETURNS text
@@ -243,8 +243,10 @@ RETURNS SETOF mppostgres.motif_pattern LANGUAGE sql
 BEGIN ATOMIC
     SELECT pattern_id, group_label, subgroup_label, idx, length,
            mppostgres.time_at(first_tick, time_type), mppostgres.time_at(last_tick, time_type), opened.m,
-           mppostgres.key_at(first_tick, time_type), mppostgres.key_at(last_tick, time_type), nullif(opened.sensor, '')
-    FROM (SELECT (entry).time_type, (entry).m, (part).sensor, (part).patterns FROM mppostgres.current_groups(
+           mppostgres.key_at(first_tick, time_type), mppostgres.key_at(last_tick, time_type),
+           result_table::text, nullif(opened.sensor, '')
+    FROM (SELECT (entry).result_table, (entry).time_type, (entry).m, (part).sensor, (part).patterns
+          FROM mppostgres.current_groups(
               mppostgres.request('groups', series, mppostgres.usual_window(series, m, channel), sensor,
                   mppostgres.reading(channel, every, max_gap, since, until),
                   jsonb_build_object('replace', replace, 'asked', jsonb_build_object(

@@ -39,6 +39,9 @@ class Bench(ExitStack):
 
     @cached_property
     def db(self) -> Connection:
+        return self.warm_connection()
+
+    def warm_connection(self) -> Connection:
         """A connection that has already paid for starting Python and loading the kernels."""
         db = self.connect()
         db.execute("CREATE TEMP TABLE warm AS SELECT i, sin(i * i) AS value FROM generate_series(1, 2000) i")

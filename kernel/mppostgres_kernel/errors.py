@@ -13,5 +13,9 @@ class DataError(InputError):
     """This series cannot answer the question. In a fleet, the other sensors still can."""
 
 
+class ClusterError(InputError):
+    """The Dask cluster cannot take the work."""
+
+
 class LimitError(InputError):
     """The job is past a stated limit."""

@@ -28,7 +28,8 @@ def pieces(text: str) -> Iterator[Json]:
     try:
         request = parse(text)
         # The server may drop this generator at any yield, so its settings live in a context of their own.
-        with execution.configure(limits.settings().threads, progress):
+        settings = limits.settings()
+        with execution.configure(settings.threads, progress, settings.scheduler):
             work = contextvars.copy_context()
         produced = _produce(request)
         while (found := work.run(next, produced, None)) is not None:

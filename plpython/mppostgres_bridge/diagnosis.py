@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import mppostgres_kernel
+from mppostgres_kernel.errors import InputError
 
 from .server import query
 
@@ -50,6 +51,15 @@ def _threads() -> Finding:
     return f"{threads} of {cores} cores", problem if threads > cores else None
 
 
+def _cluster() -> Finding:
+    if not (address := query("SELECT scheduler FROM mppostgres.settings")[0]["scheduler"]):
+        return "no scheduler is set", None
+    from mppostgres_kernel.profiles.remote import connected
+
+    with connected(address) as (_, threads):
+        return f"{threads} threads at {address}", None
+
+
 def _cache() -> Finding:
     from mppostgres_kernel import profiles
     from mppostgres_kernel.jit_cache import cache_folders, is_private
@@ -82,6 +92,7 @@ def diagnose() -> Iterator[tuple[str, str | None, str | None]]:
         "threads": _threads,
         "kernels": _first_answer,
         "cache": _cache,
+        "Dask": _cluster,
     }
     for item, check in checks.items():
         try:
@@ -92,3 +103,5 @@ def diagnose() -> Iterator[tuple[str, str | None, str | None]]:
                 None,
                 f"{error}. Install the package and its dependencies with the server's own Python.",
             )
+        except InputError as error:
+            yield item, None, " ".join(filter(None, [f"{error.message}.", error.detail, error.hint]))

@@ -2,7 +2,7 @@
 
 import plpy
 
-from mppostgres_kernel.errors import InputError, LimitError
+from mppostgres_kernel.errors import ClusterError, InputError, LimitError
 
 from .mixed_sensors import MixedSensorsError
 from .progress import ClientGoneError
@@ -14,6 +14,7 @@ class VersionError(InputError):
 
 
 CODES = {
+    ClusterError: "external_routine_exception",
     LimitError: "program_limit_exceeded",
     MixedSensorsError: "cardinality_violation",
     VersionError: "object_not_in_prerequisite_state",

@@ -9,7 +9,7 @@ from .server import query
 
 BYTES_PER_ROW = 200
 BYTES_PER_EXTRA_CHANNEL = 60
-MOST_ROWS = 100_000_000  # a column travels as one value, and that holds 1 GB
+MOST_ROWS = 1_000_000_000  # positions are integers, and bridging adds points
 RAISE_IT = "An administrator can raise the limit: UPDATE mppostgres.settings SET {} = ..."
 SMALLER = "Mine a range with since => and until =>, or a view that downsamples."
 

@@ -29,9 +29,9 @@ class Outcome:
     covers: Json = field(default_factory=dict)
     # Kept for the next refresh.
     state: Json = field(default_factory=dict)
-    # The idx of the stored rows to delete, and how many stay. By default `rows` replaces them all.
-    discard: Ints | None = None
+    # How many stored rows stay, and then the idx and ts of the others. By default `rows` replaces them all.
     kept_rows: int = 0
+    discard: Sequence[Ints] = ()
 
 
 def to_json(value: object) -> str:
@@ -65,10 +65,8 @@ def to_pieces(
 ) -> Iterator[Json]:
     row_count = outcome.kept_rows
     if request.row_columns:
-        if outcome.discard is None or len(outcome.discard):
-            yield piece(
-                sensor=sensor, discard="all" if outcome.discard is None else array_literal(outcome.discard)
-            )
+        if not outcome.kept_rows or any(map(len, outcome.discard)):
+            yield piece(sensor=sensor, discard=[array_literal(column) for column in outcome.discard])
         for batch in outcome.rows:
             size = len(batch["idx"])
             row_count += size

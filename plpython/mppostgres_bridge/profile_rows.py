@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Ints
+from mppostgres_kernel.arrays import Ints, Mask
 from mppostgres_kernel.profiles import Profile
 
 from .blocks import describe_blocks, old_offsets
@@ -27,14 +27,10 @@ def profile_columns(series: Series, profile: Profile, offsets: Ints, other: Seri
 
 
 def _checksum(columns: Columns) -> int:
+    positions = (np.ma.filled(columns[name], 0).astype(np.int32, copy=False) for name in ("idx", "nnidx"))
     total = 0
-    for column in (
-        columns["idx"],
-        columns["ts"],
-        np.nan_to_num(columns["nndist"], nan=-1.0),
-        columns["nnidx"],
-    ):
-        total = crc32(np.ma.filled(column, 0).data, total)
+    for column in (*positions, columns["ts"], np.fmax(columns["nndist"], -1.0)):  # NaN has many spellings
+        total = crc32(column.data, total)
     return total
 
 
@@ -45,13 +41,16 @@ class StoredProfile:
 
     def profile(self, request: Request) -> Profile:
         """At the offsets that its windows had when it was computed."""
-        offsets, nn_idx = old_offsets(self.part.state["blocks"]), self.columns["nnidx"]
-        neighbour_offsets = old_offsets(self.part.state.get("other_blocks", self.part.state["blocks"]))
+        state, nn_idx = self.part.state, self.columns["nnidx"]
+        offsets = old_offsets(state["blocks"])
+        neighbour_offsets = old_offsets(state["other_blocks"]) if "other_blocks" in state else offsets
         count = offsets[-1] + 2 - request.m
         distance, neighbour = np.full(count, np.nan), np.full(count, -1)
-        rows = offsets[self.columns["idx"] - 1]
-        distance[rows] = self.columns["nndist"]
-        neighbour[rows] = np.where(nn_idx > 0, neighbour_offsets[nn_idx - 1], -1)
+        rows = offsets.take(self.columns["idx"] - 1)
+        distance[rows], neighbour[rows] = (
+            self.columns["nndist"],
+            np.append(-1, neighbour_offsets).take(nn_idx),
+        )
         return Profile(distance, neighbour, request.m, request.normalize)
 
 
@@ -64,14 +63,21 @@ def stored_profile(table: int | None, series: Series) -> StoredProfile | None:
     return StoredProfile(part, columns) if _checksum(columns) == part.state.get("checksum") else None
 
 
-def _same_rows(old: Columns, new: Columns) -> tuple[Ints, Ints]:
-    """The places, in each, of the rows that both hold."""
-    places = np.minimum(np.searchsorted(old["idx"], new["idx"]), len(old["idx"]) - 1)
-    same = np.ones(len(places), bool)
+def _changed_rows(old: Columns, new: Columns) -> tuple[Mask, Mask]:
+    """The rows of each that the other lacks. In both, idx counts up by one."""
+    old_first, new_first = int(old["idx"][0]), int(new["idx"][0])
+    first = max(old_first, new_first)
+    count = max(0, min(old["idx"][-1], new["idx"][-1]) + 1 - first)
+    differs = np.zeros(count, bool)
     for name, column in new.items():
-        before, after = old[name][places], np.ma.filled(column, 0)
-        same &= (before == after) | (before != before) & (after != after)
-    return places[same], np.flatnonzero(same)
+        before, after = (
+            old[name][first - old_first :][:count],
+            np.ma.filled(column, 0)[first - new_first :][:count],
+        )
+        differs |= (before != after) & ((before == before) | (after == after))
+    gone, added = np.ones(len(old["idx"]), bool), np.ones(len(new["idx"]), bool)
+    gone[first - old_first :][:count] = added[first - new_first :][:count] = differs
+    return gone, added
 
 
 def profile_outcome(
@@ -81,15 +87,14 @@ def profile_outcome(
     if not request.storing:
         return Outcome(rows=[columns])
     state: Json = {"blocks": describe_blocks(series), "checksum": _checksum(columns)}
-    if before is None or not before.part.row_count:
+    if before is None or not before.part.row_count or not len(columns["idx"]):
         return Outcome(rows=[columns], state=state)
-    old_places, new_places = _same_rows(before.columns, columns)
-    if not len(old_places):
+    gone, added = _changed_rows(before.columns, columns)
+    if gone.all():
         return Outcome(rows=[columns], state=state)
-    changed = np.delete(np.arange(len(columns["idx"])), new_places)
     return Outcome(
-        rows=[{name: column[changed] for name, column in columns.items()}],
+        rows=[{name: column[added] for name, column in columns.items()}],
         state=state,
-        discard=np.delete(before.columns["idx"], old_places),
-        kept_rows=len(old_places),
+        kept_rows=int(np.count_nonzero(~gone)),
+        discard=[before.columns[name][gone] for name in ("idx", "ts")],
     )

@@ -1,5 +1,6 @@
-"""Rows to arrays. Each column comes as one packed value, with the fingerprint of the same scan."""
+"""Rows to arrays. Each column comes packed, with the fingerprint of the same scan."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,11 +11,15 @@ from mppostgres_kernel.series import regularize
 
 from .limits import check_size
 from .mixed_sensors import check_one_sensor
+from .packing import grouping_sql, packed_sql, unpack
 from .request import Json, Request, Source
 from .series import Series
 from .server import local_settings, query
 
-BATCH_VALUES = 1_000_000  # a fleet is read this much at a time, so memory does not grow with its size
+# A fleet is read in batches of so many times and values, which bounds the memory. Without an index each
+# batch costs a scan, so batches grow from the least size to the greatest before they grow in number.
+BATCH_VALUES = 2_000_000, 16_000_000
+USUAL_SCANS = 16
 
 
 @dataclass
@@ -32,40 +37,56 @@ class Rows:
         self.times, self.values = self.times[:0].copy(), self.values[:0].copy()
 
 
+def _values(source: Source, sensor: str) -> int:
+    return source.survey[sensor]["rows"] * (1 + len(source.value_columns))
+
+
 def _batches(source: Source, sensors: list[str]) -> Iterator[list[str]]:
+    total = sum(_values(source, sensor) for sensor in sensors)
+    limit = np.clip(total // USUAL_SCANS, *BATCH_VALUES)
     batch: list[str] = []
     size = 0
     for sensor in sensors:
         batch.append(sensor)
-        size += source.survey[sensor]["rows"] * len(source.value_columns)
-        if size >= BATCH_VALUES:
+        size += _values(source, sensor)
+        if size >= limit:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _unpack(source: Source, row: Json) -> Rows:
-    times = np.frombuffer(row.pop("ticks"), ">i8").astype(np.int64)
+def _joint_fingerprint(parts: list[Json]) -> str:
+    """A fingerprint ends in an array of sums over the rows, so those of parts add up."""
+    grid, _, sums = parts[0]["fingerprint"].partition("{")
+    if len(parts) == 1 or not sums:
+        return parts[0]["fingerprint"]
+    terms = (map(int, part["fingerprint"][len(grid) + 1 : -1].split(",")) for part in parts)
+    return f"{grid}{{{','.join(str(sum(each)) for each in zip(*terms, strict=True))}}}"
+
+
+def _unpack(source: Source, sensor: str, parts: list[Json]) -> Rows:
+    times = unpack(parts, "tick", np.int64)
     values = np.empty((len(times), len(source.value_columns)))
     for channel in range(values.shape[1]):
-        values[:, channel] = np.frombuffer(row.pop(f"v{channel + 1}"), ">f8")
-    return Rows(source, row["id"], row["fingerprint"], times, values)
+        unpack(parts, f"v{channel + 1}", np.float64, values[:, channel])
+    return Rows(source, sensor, _joint_fingerprint(parts), times, values)
 
 
 def _read_batch(source: Source, sensors: list[str], search_path: str) -> list[Rows]:
-    channels = ", ".join(
-        f"pg_catalog.string_agg(pg_catalog.float8send(v{place}), '') AS v{place}"
-        for place in range(1, len(source.value_columns) + 1)
-    )
+    columns = ["tick", *(f"v{place}" for place in range(1, len(source.value_columns) + 1))]
+    longest = max(_values(source, sensor) for sensor in sensors)
     sql = (
         f"SELECT {source.sensor_sql} AS id, {source.fingerprint_sql} AS fingerprint,"
-        f" pg_catalog.string_agg(pg_catalog.int8send(tick), '') AS ticks, {channels}"
-        f" FROM ({source.rows_sql} OFFSET 0) source {source.group_sql}"
+        f" {packed_sql(**{name: name for name in columns})} FROM ({source.rows_sql} OFFSET 0) source"
+        f" {grouping_sql(['sensor'] if source.id_type else [], longest, 'tick')}"
     )
-    # Room to group a whole batch by hashing: a sort would take several times as long.
-    with local_settings(search_path=search_path, work_mem="64MB"):
-        return [_unpack(source, row) for row in query(sql, ("pg_catalog.text[]", sensors))]
+    parts = defaultdict(list)
+    # Grouping by a sort would take several times as long as by hashing.
+    with local_settings(search_path=search_path, work_mem="1GB", jit="off"):
+        for row in query(sql, ("pg_catalog.text[]", sensors)):
+            parts[row["id"]].append(row)
+    return [_unpack(source, *each) for each in parts.items()]
 
 
 def read_rows(request: Request, source: Source, sensors: list[str]) -> Iterator[Rows]:

@@ -24,7 +24,6 @@ class Source:
     sensors: list[str] | None
     rows_sql: str
     sensor_sql: str
-    group_sql: str
     fingerprint_sql: str
     spec: Json = field(repr=False)
 

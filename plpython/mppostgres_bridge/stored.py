@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import orjson
 
+from .packing import grouping_sql, packed_sql, unpack
 from .request import Json, Source
 from .server import query
 
-# How a column is packed: the SQL for it, and the same form in numpy. NULL reads as 0 or NaN.
+# How a column is read: the SQL for it, and its type in numpy. NULL reads as 0 or NaN.
 PACKING = {
-    "int4": ("int4send(coalesce({}, 0))", ">i4"),
-    "float8": ("float8send(coalesce({}, 'NaN'))", ">f8"),
-    "ticks": ("int8send(coalesce({}, 0))", ">i8"),
+    "int4": ("coalesce({}, 0)::int4", np.int32),
+    "float8": ("coalesce({}, 'NaN')::float8", np.float64),
+    "ticks": ("coalesce({ticks}, 0)", np.int64),
 }
 
 
@@ -40,17 +41,13 @@ class StoredPart:
             ("text", self.source.id_type),
             ("text", self.source.time_type),
         )[0]
-        packed = ", ".join(
-            f"string_agg({PACKING[kind][0].format(sql['ticks'] if kind == 'ticks' else name)}, '') AS {name}"
-            for name, kind in types.items()
-        )
-        row = query(f"SELECT {packed} FROM {self.table} WHERE {sql['filter']}", ("text[]", [self.sensor]))[0]
-        found = {name: np.frombuffer(row[name] or b"", PACKING[kind][1]) for name, kind in types.items()}
+        packed = packed_sql(**{name: PACKING[kind][0].format(name, **sql) for name, kind in types.items()})
+        grouping = grouping_sql([], self.row_count * len(types), "idx")
+        select = f"SELECT {packed} FROM {self.table} WHERE {sql['filter']} {grouping}"
+        parts = list(query(select, ("text[]", [self.sensor])))
+        found = {name: unpack(parts, name, PACKING[kind][1]) for name, kind in types.items()}
         order = np.argsort(found["idx"], kind="stable")
-        return {
-            name: column[order].astype(float if types[name] == "float8" else np.int64)
-            for name, column in found.items()
-        }
+        return {name: column.take(order) for name, column in found.items()}
 
 
 def stored_part(table: int | None, source: Source, sensor: str) -> StoredPart | None:

@@ -12,12 +12,13 @@ from mppostgres_kernel.groups.mixture import fit_mixture, histogram
 from mppostgres_kernel.groups.purity import nearest_events
 from mppostgres_kernel.groups.tree import build_tree
 from mppostgres_kernel.profiles import self_join
+from mppostgres_kernel.series import wholly_idle_windows
 from tests.datasets import dataset
 from tests.processes import SHAPES, planted, process
 
 
 def discover(values, m):
-    found = discover_groups(values, self_join(values, m).distance, m)
+    found = discover_groups(values, self_join(values, m).distance, m, skip=wholly_idle_windows(values, m))
     assert (found.starts[1:] >= (found.starts + found.lengths)[:-1]).all()
     assert not any(np.isnan(values[at : at + m]).any() for at in found.starts)
     return found, found.tree.cut(found.count)
@@ -104,7 +105,7 @@ def test_the_histogram_and_the_mixture_find_two_modes():
     ordered = np.sort(np.append(random.normal(3, 0.3, 12_000), random.normal(9, 0.8, 28_000)))
     bins = histogram(ordered, 50)
     assert bins.counts.tolist() == np.histogram(ordered, "fd")[0].tolist()
-    assert bins.edges[bins.peaks] == pytest.approx([3, 9], abs=0.3)
+    assert (bins.edges[bins.peaks] + bins.edges[bins.peaks + 1]) / 2 == pytest.approx([3, 9], abs=0.3)
     mixture = fit_mixture(ordered, bins, 50)
     assert mixture.means == pytest.approx([3, 9], abs=0.05) and mixture.weights == pytest.approx([0.3, 0.7])
     assert mixture.assign(np.array([-20, 3.5, 7, 40])).tolist() == [0, 0, 1, 1]

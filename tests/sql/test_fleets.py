@@ -41,11 +41,13 @@ def test_every_mining_function_takes_a_sensor(db, fleet):
         db,
         "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
         " AND 'sensor' = ANY (proargnames[:pronargs]) AND pronargs - pronargdefaults = 1"
-        " AND proname <> 'discoveronoffperiods' AND proretset ORDER BY 1",
+        " AND proargtypes[0] = 'regclass'::regtype AND proname NOT IN ('discoveronoffperiods', 'findmatches')"
+        " AND proretset AND prorettype <> 'mppostgres.group_size'::regtype ORDER BY 1",
     )
-    assert len(functions) > 10
+    assert len(functions) > 20
+    db.execute("SELECT FROM discoverMotifGroups('b'); SELECT FROM discoverMotifGroups('ts_plant')")
     for name in functions:
-        select = f"SELECT to_jsonb(found) - 'sensor' FROM {name}({{}}) found"
+        select = f"SELECT to_jsonb(found) - 'sensor' - 'result' FROM {name}({{}}) found"
         alone = column(db, select.format("'b'"))
         assert column(db, select.format("'ts_plant', sensor => 'b'")) == alone, name
         assert column(db, select.format("'ts_plant'") + " WHERE sensor = 'b'") == alone, name

@@ -41,7 +41,9 @@ def test_finds_each_shape_once_and_shows_how(db, connect):
         (pytest.approx(1), 36)
     ]
     assert column(db, "SELECT k FROM mppostgres.group_scores WHERE chosen") == [3]
-    assert rows(db, "SELECT * FROM discoverMotifGroups('a', '64 minutes', store => false)") == found
+    assert {each.result for each in found} == {"mg_a_64"}
+    unstored = rows(db, "SELECT * FROM discoverMotifGroups('a', '64 minutes', store => false)")
+    assert unstored == [each._replace(result=None) for each in found]
 
     other = connect()
     assert len(set(labels(rows(other, "SELECT * FROM discoverMotifGroups('a', 64, k => 30)")))) == 30
@@ -136,7 +138,7 @@ def test_a_fleet_has_groups_for_each_sensor(db):
     found = rows(db, "SELECT * FROM discoverMotifGroups('ts_plant', 64)")
     assert "sensors skipped: 3" in db.notices[-1]
     alone = rows(db, "SELECT * FROM discoverMotifGroups('y', 64)")
-    assert [each[:-1] for each in found if each.sensor == "2"] == [each[:-1] for each in alone]
+    assert [each[:-2] for each in found if each.sensor == "2"] == [each[:-2] for each in alone]
     assert "3 sensors" in failure(db, "SELECT dropGroup('ts_plant', 'A')").message_primary
     assert "sensor" in failure(db, "SELECT dropGroup('ts_plant', 'A', sensor => 9)").message_primary
     db.execute(

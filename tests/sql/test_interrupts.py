@@ -22,7 +22,8 @@ GONE = "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = %s)"
 
 @pytest.fixture
 def noise(db, server):
-    noise_table(db, "noise", 700_000)
+    noise_table(db, "noise", 1_000_000)
+    db.execute("UPDATE mppostgres.settings SET threads = 2")  # so that a call lasts, on any machine
     log_size = server.log.stat().st_size
     yield
     assert column(db, "SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace") == ["noise"]

@@ -43,7 +43,8 @@ def test_the_work_limit_counts_points_after_downsampling(db):
 
 
 def test_a_long_call_shows_its_progress(db, connect):
-    noise_table(db, "noise", 900_000)
+    noise_table(db, "noise", 2_000_000)
+    db.execute("UPDATE mppostgres.settings SET threads = 2")  # so that the call lasts, on any machine
     worker = connect()
     call = in_background(worker, "SELECT * FROM matrixProfile('noise', 100)")
     wait_for(db, "SELECT count(*) FROM mppostgres.progress WHERE percent_done > 0 AND seconds_left > 0")

@@ -87,7 +87,7 @@ def test_from_groups_to_the_odd_cycle(db, page):
 
 @pytest.mark.long
 def test_every_edit_can_be_applied_and_undone(db, page):
-    patterns = "SELECT pattern_id, group_label, subgroup_label, starts_at, length FROM mppostgres.patterns ORDER BY 1"
+    patterns = "SELECT * FROM mg_press_40 ORDER BY pattern_id"
     discovered = rows(db, patterns)
     press(page, "Apply")
     expect(error(page)).to_contain_text("select two or more groups")

@@ -25,7 +25,8 @@ def test_from_a_series_to_its_findings(db, open_page):
     db.execute("CREATE TABLE plant AS SELECT i, unit, unit AS x, unit * i AS y FROM generate_series(1, 9) i,"
                " generate_series(1, 2) unit")  # fmt: skip
     db.execute("SELECT registerSeries('plant', 'plant', 'i', id_column => 'unit')")
-    noise_table(db, "long", 400_000)
+    noise_table(db, "long", 800_000)
+    db.execute("UPDATE mppostgres.settings SET threads = 1")  # so that a call lasts, on any machine
     page = open_page()
 
     page.get_by_label("Series").select_option(NAME)

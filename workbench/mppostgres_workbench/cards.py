@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from bokeh.events import Tap
+from bokeh.events import DoubleTap, Tap
 from bokeh.models import ColumnDataSource, Range1d
 
 from .calls import Row
@@ -34,7 +34,8 @@ class Cards:
         self._plot.multi_line("xs", "ys", color="black", line_width=2, source=self._picked)
         titles = self._plot.text("x", "y", "title", x_offset=6, y_offset=5, source=self._cards)
         titles.glyph.update(text_baseline="top", text_font_size="12px", text_color=INK)
-        self._plot.on_event(Tap, self._toggle)
+        for click in Tap, DoubleTap:  # a quick second click is a double one, even on another card
+            self._plot.on_event(click, self._toggle)
         self.view = column(self._plot, styles={"max-height": f"{3 * CARD_HEIGHT}px", "overflow-y": "auto"})
 
     def show(self, sizes: dict[Part, int], patterns: list[Row], colors: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The web server: on loopback, and only for whoever has its secret address."""
 
 import asyncio
+import logging
 import secrets
 import signal
 import sys
@@ -82,6 +83,7 @@ def serve(dsn: str, port: int, open_browser: bool) -> None:
 
 async def _run(dsn: str, port: int, open_browser: bool) -> None:
     settings.resources = "server"  # whatever BOKEH_RESOURCES says
+    logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)  # it warns of every tab closed early
     sockets = bind_sockets(port, "127.0.0.1")
     application = _PrivateApplication(dsn, sockets[0].getsockname()[1])
     http = HTTPServer(application)

@@ -29,7 +29,7 @@ class Ranking:
 
     def update(self, offsets: Ints, keys: Ints) -> None:
         self.keys[offsets] = keys
-        self._refresh(offsets.min(), offsets.max() + 1)
+        self._refresh(int(offsets.min()), int(offsets.max()) + 1)
 
     def best(self) -> int | None:
         if self._least.min(initial=ABSENT) == ABSENT:

@@ -21,7 +21,8 @@ from mppostgres_kernel.profiles.windows import Windows, coarsened
 FAR = sys.maxsize // 4  # past every diagonal
 NO_DIAGONALS = (FAR, -FAR)
 
-_CLUSTER_WORK = 1 << 34  # about 2 s on one thread; less is not worth the trip
+# In cells: the least work that is worth the trip to a cluster, in all and for each point that must travel.
+_CLUSTER_WORK, _CLUSTER_WORK_PER_POINT = 1 << 32, 1 << 13
 _LEAST_COARSENING = 4
 _GUESS_FROM = 8  # guessing pays once each window meets this many times m others
 _NOTHING = np.empty(0), np.empty(0, np.int64)
@@ -93,10 +94,13 @@ class Join:
 
     def run(self, blocks: Sequence[Block] | None = None) -> None:
         """Add these blocks, by default all, to what the parties know."""
-        if blocks is None and self.work >= _CLUSTER_WORK and (address := execution.scheduler()):
+        points = max(len(self._rows.members), len(self._columns.members))
+        worth_a_trip = self.work >= max(_CLUSTER_WORK, _CLUSTER_WORK_PER_POINT * points)
+        if blocks is None and worth_a_trip and (address := execution.scheduler()):
             from mppostgres_kernel.profiles.remote import run_on_cluster
 
-            run_on_cluster(address, self._rows, self._columns, self._excluded, self._barred, self._radius)
+            rule = self._excluded, self._barred, self._radius
+            run_on_cluster(address, self._rows, self._columns, rule, self.work)
             return
         if blocks is None:
             with execution.stage(0, 0):

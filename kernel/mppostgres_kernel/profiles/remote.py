@@ -5,6 +5,7 @@ series to each worker once, runs again what a lost worker held, and merges along
 """
 
 import math
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -17,16 +18,18 @@ import numpy as np
 
 from mppostgres_kernel import __version__, execution
 from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import InputError
+from mppostgres_kernel.errors import ClusterError
 from mppostgres_kernel.profiles.engine import Join, Nearest, Party
 from mppostgres_kernel.profiles.keeper import merge
 from mppostgres_kernel.profiles.windows import BLOCK, describe
 
 CONNECT_SECONDS = 2
 _TASKS_PER_THREAD = 16
+_LEAST_TASK_WORK = 1 << 31
 
 Range = tuple[int, int]
 Found = tuple[Floats, Ints]
+Rule = tuple[Range, Ints, int]  # the rest of Join's arguments
 
 
 @dataclass
@@ -38,7 +41,7 @@ class _Job:
     keepers: list[int | None]  # the rows and the columns share their neighbours if these are equal
     m: int
     normalize: bool
-    rule: tuple  # the rest of Join's arguments
+    rule: Rule
     version: str = __version__
 
     @cached_property
@@ -54,9 +57,7 @@ class _Job:
         return {name: value for name, value in vars(self).items() if name != "parties"}
 
 
-def run_on_cluster(
-    address: str, rows: Party, columns: Party, excluded: Range, barred: Ints, radius: int
-) -> None:
+def run_on_cluster(address: str, rows: Party, columns: Party, rule: Rule, work: int) -> None:
     parties = rows, columns
     job = _Job(
         [party.windows.values[:-BLOCK] for party in parties[: 1 if rows.windows is columns.windows else 2]],
@@ -64,14 +65,17 @@ def run_on_cluster(
         [0 if rows.nearest else None, int(columns.nearest is not rows.nearest) if columns.nearest else None],
         rows.windows.m,
         rows.windows.normalize,
-        (excluded, barred, radius),
+        rule,
     )
-    with _connected(address) as (client, threads):
+    with connected(address) as (client, threads):
         # Unlike scattered data, a task's result can be made again if all that hold it die.
-        sent = client.submit(_unpack, job, pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            sent = client.submit(_unpack, job, pure=False)
+        cells = max(threads, min(_TASKS_PER_THREAD * threads, work // _LEAST_TASK_WORK))
         tasks = {
             cell: client.submit(_join_cell, sent, *cell, pure=False)
-            for cell in _grid(rows.members, columns.members, excluded, _TASKS_PER_THREAD * threads)
+            for cell in _grid(rows.members, columns.members, rule[0], 2 * cells)
         }
         lines = {
             (party.nearest, side, line): client.submit(
@@ -86,27 +90,27 @@ def run_on_cluster(
             for line in {cell[side] for cell in tasks}
         }
         for (nearest, _, line), merged in lines.items():
-            nearest.offer(line[0], *map(np.array, _result(merged, list(tasks.values()))))
+            nearest.offer(line[0], *_writable(_result(merged, list(tasks.values()))))
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[tuple[Any, int]]:
+def connected(address: str) -> Iterator[tuple[Any, int]]:
     """A client, and how many threads the workers have."""
     try:
         from distributed import Client
     except ImportError:
-        raise InputError(
+        raise ClusterError(
             "a scheduler is set, but Dask is not installed",
             hint="Install mppostgres[dask], or unset the scheduler.",
         ) from None
     hint = "Start the scheduler and its workers, or unset the scheduler to compute here."
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError("the Dask scheduler cannot be reached", detail=str(error), hint=hint) from None
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise ClusterError("the Dask scheduler cannot be reached", detail=str(error), hint=hint) from None
     with client:
         if not (threads := sum(client.nthreads().values())):
-            raise InputError("the Dask scheduler has 0 workers", hint=hint)
+            raise ClusterError("the Dask scheduler has 0 workers", hint=hint)
         yield client, threads
 
 
@@ -136,14 +140,14 @@ def _result(future: Any, tasks: list[Any]) -> Found:
             with suppress(TimeoutError):
                 return future.result(execution.PULSE_SECONDS)
         except CancelledError as error:
-            raise InputError(
+            raise ClusterError(
                 "the Dask scheduler was lost", detail=str(error), hint="Restart it, and call again."
             ) from None
 
 
 def _unpack(job: _Job) -> _Job:
     if job.version != __version__:
-        raise InputError(
+        raise ClusterError(
             f"a Dask worker has mppostgres {__version__}, but the caller has {job.version}",
             hint="Install the same version on every worker.",
         )
@@ -168,11 +172,19 @@ def _join_cell(job: _Job, *ranges: Range) -> list[Found | None]:
             members[start:end] = party.members[start:end]
             parties.append(party._replace(members=members))
         Join(parties[0], parties[1], *job.rule).run()
-    return [party.nearest and party.nearest.between(*own) for party, own in zip(parties, ranges, strict=True)]
+    return [
+        party.nearest.between(*own) if party.nearest else None
+        for party, own in zip(parties, ranges, strict=True)
+    ]
 
 
 def _merge_line(side: int, normalize: bool, *cells: list[Found]) -> Found:
-    distance, neighbour = map(np.array, cells[0][side])
+    distance, neighbour = _writable(cells[0][side])
     for cell in cells[1:]:
-        merge(*map(np.array, cell[side]), distance, neighbour, normalize)
+        merge(*_writable(cell[side]), distance, neighbour, normalize)
     return distance, neighbour
+
+
+def _writable(found: Found) -> Found:
+    """Arrays come off the wire read-only, and numba would compile for that type anew."""
+    return found[0].copy(), found[1].copy()

@@ -1,6 +1,6 @@
 """From the rows of a sensor table to evenly spaced points, and what to know about them before mining."""
 
-from .idle import idle_spans, idle_windows
+from .idle import idle_spans, idle_windows, wholly_idle_windows
 from .points import Points, Spans
 from .regular import regularize
 from .sensors import sensor_column
@@ -16,4 +16,5 @@ __all__ = [
     "regularize",
     "sensor_column",
     "stuck_spans",
+    "wholly_idle_windows",
 ]

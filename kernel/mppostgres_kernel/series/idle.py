@@ -23,7 +23,7 @@ SHORTEST_SPAN = 20
 
 def idle_windows(values: Floats, m: int) -> Mask:
     """The windows that lie in an idle span or at its edge."""
-    idle = _wholly_idle(values, m)
+    idle = wholly_idle_windows(values, m)
     if not idle.any():
         return idle
     starts, stops = _spans(idle, m)
@@ -38,7 +38,7 @@ def idle_windows(values: Floats, m: int) -> Mask:
 
 def idle_spans(values: Floats, m: int) -> tuple[Ints, Ints]:
     """The starts and stops of the idle spans of at least m points, in order."""
-    return _spans(_wholly_idle(values, m), m)
+    return _spans(wholly_idle_windows(values, m), m)
 
 
 def _spans(idle: Mask, m: int) -> tuple[Ints, Ints]:
@@ -46,7 +46,8 @@ def _spans(idle: Mask, m: int) -> tuple[Ints, Ints]:
     return starts, stops + m - 1
 
 
-def _wholly_idle(values: Floats, m: int) -> Mask:
+def wholly_idle_windows(values: Floats, m: int) -> Mask:
+    """Without those at the edge of an idle span, which may hold an event."""
     if len(values) < m:
         return np.zeros(0, dtype=np.bool_)
     with np.errstate(all="ignore"):

@@ -68,6 +68,5 @@ def mine(request: Request, series: Series) -> Outcome:
     return Outcome(
         rows=_rows(request, series, offsets, [idx for idx in positions if idx not in kept]),
         covers={"positions": covered, "all_positions": int(len(covered) == len(offsets))},
-        discard=np.empty(0, np.int64) if kept else None,
         kept_rows=len(kept) * len(offsets),
     )

@@ -1,11 +1,9 @@
 """GAME over a series' matrix profile. SQL labels the patterns, by cutting the tree that the report holds."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mppostgres_kernel.groups.game import MotifGroups, discover_groups
-from mppostgres_kernel.series import idle_spans
-from mppostgres_kernel.series.runs import run_mask
+from mppostgres_kernel.series import wholly_idle_windows
 
 from ..outcome import Outcome
 from ..placed_patterns import as_rows, recorded, spans
@@ -56,12 +54,9 @@ def _report(found: MotifGroups) -> Json:
 
 def mine(request: Request, series: Series) -> Outcome:
     distance = profile_of(request, series).distance
-    # Only windows wholly inside an idle span: one at its edge may hold an event.
-    starts, stops = idle_spans(series.values, request.m)
-    idle = run_mask(starts, stops - request.m + 1, len(distance))
+    idle = wholly_idle_windows(series.values, request.m)
     components = request.wanted[series.sensor].get("components")
-    with threadpool_limits(1):
-        found = discover_groups(series.values, distance, request.m, skip=idle, components=components)
+    found = discover_groups(series.values, distance, request.m, skip=idle, components=components)
     ids = {"pattern_id": np.arange(len(found.starts)) + 1, "idx": series.idx(found.starts)}
     return Outcome(
         findings={

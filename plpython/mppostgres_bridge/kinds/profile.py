@@ -37,13 +37,14 @@ def _history_masks(request: Request, series: Series) -> dict[str, Mask]:
 
 def compute_profile(request: Request, series: Series, options: Json, before: StoredProfile | None) -> Profile:
     masks, rank = _history_masks(request, series), options.get("neighbor", 1)
-    shared = {"normalize": request.normalize, "direction": options.get("direction", "both")}
+    shared: Json = {"normalize": request.normalize, "direction": options.get("direction", "both")}
     if before and before.part.fingerprint == series.fingerprint:
         return before.profile(request)
     if before and rank == 1 and not masks:
         origin = window_origins(before.part.state["blocks"], series, request.m)
         return update_self_join(series.values, request.m, before.profile(request), origin, **shared)
-    return self_join(series.values, request.m, rank=rank, **masks, **shared)
+    shared |= masks
+    return self_join(series.values, request.m, rank=rank, **shared)
 
 
 def seasoned(request: Request, profile: Profile) -> Profile:

@@ -3,37 +3,30 @@
 import os
 import signal
 import socket
-import sys
 import time
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 from mppostgres_kernel import execution
 from mppostgres_kernel.errors import InputError
-from mppostgres_kernel.profiles import ab_join, engine, self_join
+from mppostgres_kernel.profiles import ab_join, engine, remote, self_join
+from tests.cluster import loopback_cluster
 from tests.kernel import dirty
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    self_join(np.arange(20.0), 4)  # so that the workers find it compiled
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-        local_directory=tmp_path_factory.mktemp("dask"),
-        env={"PYTHONPATH": os.pathsep.join(sys.path)},
-    ) as started:
+def cluster():
+    with loopback_cluster() as started:
         yield started
 
 
 @pytest.fixture(autouse=True)
 def send_every_join(monkeypatch):
     monkeypatch.setattr(engine, "_CLUSTER_WORK", 1)
+    monkeypatch.setattr(engine, "_CLUSTER_WORK_PER_POINT", 0)
+    monkeypatch.setattr(remote, "_LEAST_TASK_WORK", 1)
 
 
 def assert_same(found, expected):
