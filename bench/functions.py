@@ -95,7 +95,7 @@ CALLS = [
 
 
 def run(bench: Bench) -> None:
-    for count in bench.size((1000, 100_000, 1_000_000), (1000, 10_000)):
+    for count in bench.size((1000, 100_000, 1_000_000), (1000, 30_000)):
         channels = np.ascontiguousarray(process(count, M, count // CYCLE_POINTS + 3).signals[:2, :count])
         load(bench, channels)
         columns = "New connection", "Warm", "Repeated", "Python"

@@ -73,7 +73,6 @@ CREATE FUNCTION mppostgres.result_rows(request jsonb, shape anyelement) RETURNS 
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     result regclass := mppostgres.stored_result(request || '{"rows": true}');
-    fleet boolean := request #>> '{source, id_type}' IS NOT NULL;
     select_list text := (SELECT string_agg(returned, ', ') FROM mppostgres.row_columns(request));
     piece_sql text := format('SELECT %s FROM (%s) piece', select_list, mppostgres.piece_rows_sql(request));
     survey jsonb := request #> '{source, survey}';
@@ -87,8 +86,10 @@ BEGIN
         RETURN QUERY EXECUTE format(
             'SELECT %s FROM %s stored WHERE %s AND ($2 IS NULL OR idx = ANY ($2)) ORDER BY %s',
             select_list, result, mppostgres.sensor_filter_sql('sensor', request #>> '{source, id_type}'),
-            concat_ws(', ', CASE WHEN fleet THEN 'stored.sensor' END, 'stored.ts',
-                      (SELECT name FROM mppostgres.row_columns(request) WHERE name = 'other_idx')))
+            -- The order in which the kinds compute their rows.
+            (SELECT string_agg('stored.' || name, ', ' ORDER BY place) FROM mppostgres.row_columns(request)
+             JOIN unnest('{sensor, m, ts, other_idx, dimensions}'::text[]) WITH ORDINALITY AS _ (name, place) USING (name)
+             WHERE stored_type IS NOT NULL))
         USING mppostgres.text_array(request #> '{source, sensors}'),
               mppostgres.text_array(request #> '{wanted, positions}')::integer[];
     ELSE

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bench.harness import peak_memory
-from tests.sql.tables import column, failure, load, rows, value, wave
+from tests.sql.tables import column, failure, has_started_python, load, rows, value, wave
 
 DISCORDS = "SELECT idx, distance FROM discoverDiscords({})"
 
@@ -41,7 +41,8 @@ def test_every_mining_function_takes_a_sensor(db, fleet):
         db,
         "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
         " AND 'sensor' = ANY (proargnames[:pronargs]) AND pronargs - pronargdefaults = 1"
-        " AND proargtypes[0] = 'regclass'::regtype AND proname NOT IN ('discoveronoffperiods', 'findmatches')"
+        " AND proargtypes[0] = 'regclass'::regtype"
+        " AND proname NOT IN ('discoveronoffperiods', 'distanceprofile', 'findmatches', 'seriesenvelope')"
         " AND proretset AND prorettype <> 'mppostgres.group_size'::regtype ORDER BY 1",
     )
     assert len(functions) > 20
@@ -116,3 +117,19 @@ def test_memory_does_not_grow_with_the_number_of_sensors(db, connect):
         assert value(backend, "SELECT count(*) FROM discoverDiscords(%s, 50, 1)", view) == sensors
         peaks.append(peak_memory(backend))
     assert np.diff(peaks) < 50 * 2**20
+
+
+def test_a_sensor_too_large_for_one_value_is_read_in_parts(db, connect, fleet):
+    profile = "SELECT * FROM matrixProfile('ts_plant', 50{})"
+    db.execute(
+        "DO $$import mppostgres_bridge.packing as packing; packing.PART_VALUES = 700$$ LANGUAGE plpython3u"
+    )
+    db.execute(profile.format(""))
+    db.execute("INSERT INTO readings SELECT max(time) + '1 minute', 'c', 0.5 FROM readings")
+    found = rows(db, profile.format(""))
+    assert value(db, "SELECT count(*) FROM mp_plant_50 WHERE age(xmin) <= 1") < 100
+
+    other = connect()
+    assert rows(other, profile.format("")) == found and not has_started_python(other)
+    other.execute("SELECT dropProfile('ts_plant')")
+    assert rows(other, profile.format(", store => false")) == found

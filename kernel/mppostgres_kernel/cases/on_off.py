@@ -4,7 +4,7 @@ A running machine is further from its resting level than a stopped one. That act
 ever longer blocks until it falls clearly into two classes; then each switch is placed to the point.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,7 @@ STANDBY = 0.005
 # A period shorter than this share of the usual one is a pause or a knock.
 BRIEF = 0.02
 BANDS = 256
+STILL_POINTS = 32
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,15 @@ def find_on_off_periods(values: Floats, m: int | None = None) -> Periods:
             f"the series has {len(present)} readings, and telling on from off takes {4 * (m or 1)}",
             hint="Pass a smaller m, or a longer range.",
         )
-    split = _best_split(_scaled(values[present]), m)
+    readings = _scaled(values[present])
+    # A slow machine may also rest in the middle of its range.
+    split = _best_split(_views(readings), m) or _best_split([np.abs(readings - _stillest_level(readings))], m)
+    if split is None:
+        raise DataError(
+            "the series does not fall into a quiet state and an active one",
+            detail="A machine that never stops, or never starts, has no on and off periods.",
+            hint="Pass a range in which it does both, or use discoverSegments for other changes of regime.",
+        )
     on = _without_brief(_place_switches(split), False)
     if split.block > 1:
         on = _without_brief(on, True)
@@ -75,9 +84,9 @@ def _scaled(readings: Floats) -> Floats:
     return (np.clip(readings / 2, low, high) - low) / (high - low or 1)
 
 
-def _best_split(readings: Floats, m: int | None) -> _Split:
+def _best_split(signals: Iterable[Floats], m: int | None) -> _Split | None:
     best = None
-    for signal in _views(readings):
+    for signal in signals:
         for block in (
             [m] if m else [1 << power for power in range(max(len(signal) // FEWEST_BLOCKS, 1).bit_length())]
         ):
@@ -87,12 +96,6 @@ def _best_split(readings: Floats, m: int | None) -> _Split:
                 return split
             if split and split.doubt < (best.doubt if best else np.inf if m else HOPELESS):
                 best = split
-    if best is None:
-        raise DataError(
-            "the series does not fall into a quiet state and an active one",
-            detail="A machine that never stops, or never starts, has no on and off periods.",
-            hint="Pass a range in which it does both, or use discoverSegments for other changes of regime.",
-        )
     return best
 
 
@@ -107,6 +110,13 @@ def _views(readings: Floats) -> Iterator[Floats]:
     bands[power - floor < max(6 * floor * np.sqrt(BANDS / len(readings)), (power.max() - floor) / 30)] = 0
     if floor > power.mean() / 10:
         yield _scaled(np.fft.irfft(bands.ravel(), size)[: len(readings)])
+
+
+def _stillest_level(readings: Floats) -> float:
+    size = min(STILL_POINTS, len(readings))
+    blocks = readings[: len(readings) // size * size].reshape(-1, size)
+    wobble = blocks.var(axis=1)
+    return float(np.median(blocks[wobble <= np.quantile(wobble, 0.1)]))
 
 
 def _split(signal: Floats, block: int) -> _Split | None:

@@ -5,6 +5,7 @@ import pytest
 
 from mppostgres_kernel.cases.on_off import find_on_off_periods
 from mppostgres_kernel.errors import DataError
+from tests.processes import process
 from tests.vibration import STYLES, vibration
 
 NOISES = {
@@ -74,3 +75,11 @@ def test_a_machine_with_one_state_is_refused(count):
     for values in (noise, np.ones(count), np.sin(np.arange(count) / 3) + 0.3 * noise):
         with pytest.raises(DataError):
             find_on_off_periods(values)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_machine_that_rests_in_the_middle_of_its_range(seed):
+    made = process(seed, cycles=20, pause=0)
+    found = find_on_off_periods(made.signals[0])
+    assert found.on.sum() == 20
+    assert found.on_share == pytest.approx(np.diff(made.cycles).sum() / made.signals.shape[1], abs=0.04)
