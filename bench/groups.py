@@ -24,6 +24,19 @@ EDITS = [
     "dropGroup('edited', 'named')",
     "undoEdit('edited')",
 ]
+ON_MANY = [
+    "discoverMotifGroups('many', 8)",
+    "splitGroup('many', 'A')",
+    "discoverCycles('many', 8, min_gap => 4)",
+    "motifSymbols('many')",
+    "motifIntervals('many')",
+    "motifFrequency('many', 'hour')",
+    "alignSymbols('{many}')",
+    "compareCycles('{many}')",
+    "mergeOverlaps('many')",
+    "mppostgres.patterns",
+    "mppostgres.common_cycles",
+]
 
 
 def run(bench: Bench) -> None:
@@ -64,6 +77,6 @@ def at_scale(bench: Bench, count: int) -> None:
     bench.time_profile("many", 8)
     table = Table(f"{count:,} events of 8 points, from a stored profile", "Call", "Time", "Peak memory")
     db = bench.connect()
-    for call in ("discoverMotifGroups('many', 8)", "splitGroup('many', 'A')", "discoverCycles('many', 8)"):
+    for call in ON_MANY:
         took = bench.time_sql(f"SELECT count(*) FROM {call}", db=db)
         table.row(call.split("(")[0], seconds(took), megabytes(peak_memory(db)))

@@ -1,34 +1,36 @@
 -- Patterns as symbols: their sequence, their rhythm, and how they agree with known labels.
 
 CREATE TYPE mppostgres.symbol AS (
-    place integer, symbol text, starts_at timestamptz, ends_at timestamptz, length bigint, pattern_id integer,
+    place integer, symbol text, starts_at timestamptz, ends_at timestamptz, length integer, pattern_id integer,
     subgroup_label integer, start_key bigint, end_key bigint, sensor text);
 
 -- The stretches before, between and after the patterns, as patterns of the group '#'.
-CREATE FUNCTION mppostgres.unlabeled_stretches(part mppostgres.group_part)
-RETURNS TABLE (first_tick bigint, last_tick bigint, length bigint) LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT before + round(step)::bigint, after - round(step)::bigint, round((after - before) / step)::bigint - 1
+CREATE FUNCTION mppostgres.unlabeled_stretches(part mppostgres.group_part) RETURNS mppostgres.pattern[]
+LANGUAGE sql STABLE RETURN ARRAY(
+    SELECT (NULL, '#', NULL, before + round(step)::bigint, after - round(step)::bigint,
+            least(round((after - before) / step) - 1, 2147483647), NULL)::mppostgres.pattern
     FROM mppostgres.step_of(part.patterns) step,
          LATERAL (SELECT coalesce(max(last_tick) OVER (ORDER BY first_tick ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
                                   lower(part.recorded) - round(step)::bigint), first_tick
                   FROM (SELECT first_tick, last_tick FROM unnest(part.patterns)
                         UNION ALL SELECT upper(part.recorded) - 1 + round(step)::bigint, NULL) edges) AS _ (before, after)
-    WHERE after - before > 1.5 * step;
+    WHERE after - before > 1.5 * step);
+
+CREATE FUNCTION mppostgres.symbols(patterns mppostgres.pattern[], time_type text, of_sensor text)
+RETURNS SETOF mppostgres.symbol LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT row_number() OVER (ORDER BY first_tick, pattern_id)::integer, group_label,
+           mppostgres.time_at(first_tick, time_type), mppostgres.time_at(last_tick, time_type), length, pattern_id,
+           subgroup_label, mppostgres.key_at(first_tick, time_type), mppostgres.key_at(last_tick, time_type), nullif(of_sensor, '')
+    FROM unnest(patterns);
 END;
 
 CREATE FUNCTION @extschema@.motifSymbols(series regclass, unlabeled boolean DEFAULT true, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.symbol LANGUAGE sql
 BEGIN ATOMIC
-    SELECT row_number() OVER (PARTITION BY (part).sensor ORDER BY first_tick, pattern_id)::integer, group_label,
-           mppostgres.time_at(first_tick, (entry).time_type), mppostgres.time_at(last_tick, (entry).time_type),
-           length, pattern_id, subgroup_label, mppostgres.key_at(first_tick, (entry).time_type),
-           mppostgres.key_at(last_tick, (entry).time_type), nullif((part).sensor, '')
-    FROM mppostgres.groups_of(series, motifSymbols.sensor),
-         LATERAL (SELECT group_label, first_tick, last_tick, length, pattern_id, subgroup_label FROM unnest((part).patterns)
-                  UNION ALL
-                  SELECT '#', first_tick, last_tick, length, NULL, NULL FROM mppostgres.unlabeled_stretches(part) WHERE unlabeled) symbols
-    ORDER BY 10, 1;
+    SELECT symbols.* FROM mppostgres.groups_of(series, motifSymbols.sensor),
+        mppostgres.symbols((part).patterns || CASE WHEN unlabeled THEN mppostgres.unlabeled_stretches(part) END,
+                           (entry).time_type, (part).sensor) symbols;
 END;
 COMMENT ON FUNCTION @extschema@.motifSymbols IS 'A series as a sequence of group labels, with # for each unlabeled stretch';
 

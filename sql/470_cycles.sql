@@ -84,18 +84,22 @@ BEGIN ATOMIC
     WITH signals AS MATERIALIZED (
         SELECT place, signal, ((opened).entry).time_type, ((opened).part).patterns
         FROM mppostgres.signals_of(series, sensor::text, current_setting('search_path'))),
-    -- Each signal's starts, ends and labels in order, to be searched by width_bucket.
-    tracks AS MATERIALIZED (
-        SELECT place, track.* FROM signals, LATERAL (
-            SELECT coalesce(array_agg(mppostgres.common_tick(first_tick, time_type)), '{}') AS firsts,
-                   array_agg(mppostgres.common_tick(last_tick, time_type)) AS lasts, jsonb_agg(group_label) AS labels
-            FROM unnest(patterns)) track)
+    marks AS MATERIALIZED (
+        SELECT place, signal, time_type, pattern_id, group_label, first_tick, last_tick FROM signals, unnest(patterns)),
+    -- Each signal's patterns, at their starts, in one order with the middles of every signal's.
+    events AS (
+        SELECT *, count(*) FILTER (WHERE NOT asks) OVER (PARTITION BY track ORDER BY tick, asks, pattern_id) AS begun
+        FROM (SELECT place AS track, mppostgres.common_tick(first_tick, time_type) AS tick, false AS asks, * FROM marks
+              UNION ALL
+              SELECT track, mppostgres.common_tick(first_tick + (last_tick - first_tick) / 2, time_type), true, marks.*
+              FROM marks, (SELECT place FROM signals) AS _ (track)) merged),
+    answered AS (
+        SELECT *, CASE WHEN begun > 0 AND first_value(mppostgres.common_tick(last_tick, time_type)) OVER since_start >= tick
+                       THEN first_value(group_label) OVER since_start ELSE '#' END AS symbol
+        FROM events WINDOW since_start AS (PARTITION BY track, begun ORDER BY asks))
     SELECT mppostgres.time_at(first_tick, time_type), mppostgres.time_at(last_tick, time_type), signal, group_label,
-           ARRAY(SELECT CASE WHEN lasts[found] >= middle THEN labels ->> (found - 1) ELSE '#' END
-                 FROM tracks, LATERAL (SELECT width_bucket(middle, firsts)) AS _ (found) ORDER BY tracks.place),
-           mppostgres.key_at(first_tick, time_type), mppostgres.key_at(last_tick, time_type)
-    FROM signals, unnest(patterns),
-         LATERAL (SELECT mppostgres.common_tick(first_tick + (last_tick - first_tick) / 2, time_type)) AS _ (middle)
+           array_agg(symbol ORDER BY track), mppostgres.key_at(first_tick, time_type), mppostgres.key_at(last_tick, time_type)
+    FROM answered WHERE asks GROUP BY place, pattern_id, signal, time_type, group_label, first_tick, last_tick
     ORDER BY 1, 6, place;
 END;
 COMMENT ON FUNCTION @extschema@.alignSymbols IS 'The patterns of several signals in order of time, each with every signal''s symbol at its middle';

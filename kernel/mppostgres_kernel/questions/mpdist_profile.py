@@ -40,7 +40,7 @@ def _select(block: Ints, rank: int, scratch: Ints, nearest: Ints, out: Ints) -> 
     columns, rows = nearest[:width], nearest[width:]
     suffixes[width] = _LARGEST
     for row in range(width - 1):
-        rows[row] = _least(block[row])
+        rows[row] = least(block[row])
     for first in range(0, len(out), width):
         for row in range(width - 1, -1, -1):
             _lower(suffixes[row + 1], block[first + row], suffixes[row])
@@ -50,7 +50,7 @@ def _select(block: Ints, rank: int, scratch: Ints, nearest: Ints, out: Ints) -> 
             for column in range(width):
                 prefix[column] = min(prefix[column], newest[column])
             _lower(suffixes[row], prefix, columns)
-            rows[row - 1] = _least(newest)
+            rows[row - 1] = least(newest)
             found = out[first + row] = _of_rank(nearest, rank, found)
 
 
@@ -61,11 +61,11 @@ def _lower(a: Ints, b: Ints, out: Ints) -> None:
 
 
 @inner
-def _least(keys: Ints) -> int:
-    least = _LARGEST
+def least(keys: Ints) -> int:
+    found = _LARGEST
     for k in range(len(keys)):
-        least = min(least, keys[k])
-    return least
+        found = min(found, keys[k])
+    return found
 
 
 @inner

@@ -13,6 +13,7 @@ from ..arrays import Floats, Ints
 from ..execution import checkpoint, parallel_map
 from ..jit import inner, leaf
 from ..profiles import Windows, distance_block, pair_distances
+from .mpdist_profile import least
 
 TILE_CELLS = 1 << 20  # over all channels
 ROUNDING = 1e-8  # a later neighbour must be nearer by more than this
@@ -122,14 +123,15 @@ def _add(line: Floats, sums: Floats) -> None:
 @inner
 def _offer(sums: Floats, row: int, slack: float, held: Floats, holders: Ints) -> None:
     for k in range(len(sums)):
-        if sums[k] < held[k] * (1 - ROUNDING) - slack:
-            held[k], holders[k] = sums[k], row
+        found, before, holder = sums[k], held[k], holders[k]
+        nearer = found < before * (1 - ROUNDING) - slack
+        held[k], holders[k] = found if nearer else before, row if nearer else holder
 
 
 @inner
 def _first_least(sums: Floats, slack: float) -> tuple[float, int]:
-    bar, place = np.inf, 0
+    """Distances are not negative, so their bits order as they do; and loops on integers vectorise."""
+    bar, place = np.int64(least(sums.view(np.int64))).view(np.float64) * (1 + ROUNDING) + slack, len(sums) - 1
     for k in range(len(sums)):
-        if sums[k] < bar:
-            bar, place = sums[k] * (1 - ROUNDING) - slack, k
+        place = min(place, k if sums[k] <= bar else len(sums))
     return sums[place], place
