@@ -12,6 +12,8 @@ from tests.datasets import dataset
 def _type_of(name, cell):
     if name in ("sample", "cycle", "second"):
         return "integer"
+    if cell.isalpha():
+        return "text"
     return "timestamp" if ":" in cell else "date" if cell.count("-") == 2 else "float8"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.datasets import dataset
 from tests.sql.public_data import load_csv
-from tests.sql.tables import rows
+from tests.sql.tables import rows, value
 
 FILES = {
     "bdg": "*.gz",
@@ -30,7 +30,7 @@ def mine_file(server, db, name):
                 db, "SELECT * FROM discoverDiscords('series', channel => %s, store => false)", channel
             )
             assert len(found) == 3, (name, channel, db.notices[-1])
-            assert all(math.isfinite(value) for each in found for value in [each.score, *each.subsequence])
+            assert all(math.isfinite(number) for each in found for number in [each.score, *each.subsequence])
     db.execute("DROP TABLE series")
 
 
@@ -52,3 +52,18 @@ def test_every_file(server, db, folder):
     assert paths
     for path in paths:
         mine_file(server, db, str(path.relative_to(dataset(""))))
+
+
+def test_an_appliance_gives_a_group_for_its_programme(server, db):
+    load_csv(server, db, "series", "refit/house2_2014-03_05.csv.gz")
+    db.execute("SELECT FROM discoverMotifGroups('series', 130, channel => 'Dishwasher')")
+    washes = rows(db, "SELECT * FROM samplePatterns('series', 'A', 1000)")
+    watt_hours = [sum(each.subsequence) / 60 for each in washes]
+    assert all(1000 < each < 2000 for each in watt_hours)
+    assert sum(watt_hours) > 0.9 * value(db, 'SELECT sum("Dishwasher") / 60 FROM series')
+
+
+def test_a_rig_gives_a_pattern_for_each_load_cycle(server, db):
+    load_csv(server, db, "series", "hydraulic/sensors.csv.gz")
+    found = rows(db, "SELECT * FROM discoverMotifGroups('series', 60, channel => 'ts1')")
+    assert len({each.idx // 60 for each in found}) == pytest.approx(2205, rel=0.01)

@@ -15,8 +15,6 @@ from .shapeless import are_rough, hold_noise, is_few_counts, resolution
 QUIET = 1 / 3
 TINY = 1 / 5
 EVEN = 4
-# A window this small can be judged on its own, though one window is little evidence.
-MINUTE = 1 / 30
 # Fewer points can be quiet, or equal, by chance.
 SHORTEST_SPAN = 20
 
@@ -55,7 +53,7 @@ def wholly_idle_windows(values: Floats, m: int) -> Mask:
         if not (ranges <= QUIET * activity).any():
             return np.zeros(len(ranges), dtype=np.bool_)
         idle = _in_idle_spans(values, m, ranges, activity)
-        idle |= _lone_jitter(values, m, ranges, ~idle & (ranges <= MINUTE * activity))
+        idle |= _lone_jitter(values, m, ranges, ~idle & (ranges <= TINY * activity))
         return idle | _ripples(values, m, ranges, idle)
 
 
@@ -83,9 +81,9 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
     return idle
 
 
-def _lone_jitter(values: Floats, m: int, ranges: Floats, minute: Mask) -> Mask:
-    """Jitter on a short plateau between two loads, which is too brief to be judged as a span."""
-    offsets = np.flatnonzero(minute)
+def _lone_jitter(values: Floats, m: int, ranges: Floats, tiny: Mask) -> Mask:
+    """Jitter in a short pause or on a short plateau, which is too brief to be judged as a span."""
+    offsets = np.flatnonzero(tiny)
 
     def alike(windows_away: int) -> Mask:
         ratio = np.take(ranges, offsets + windows_away * m, mode="clip") / ranges[offsets]

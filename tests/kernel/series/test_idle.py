@@ -89,6 +89,16 @@ def test_a_modest_event_among_louder_ones_is_not_idle(seed):
     assert not any(idle[start - 16 : start + 17].all() for start in starts)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pause_of_about_one_window_is_idle(seed):
+    values = np.random.default_rng(seed).normal(0, 0.03, len(t))
+    starts = np.arange(0, 7900, 100)
+    for start in starts:
+        values[start : start + 56] += np.hanning(56)
+    idle = idle_windows(values, 48)
+    assert idle[starts + 54].mean() > 0.95 and not idle[starts].any()
+
+
 def test_a_brief_dropout_can_still_be_found():
     values = wave()
     values[3000:3060] = 0
