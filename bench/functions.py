@@ -66,7 +66,7 @@ CALLS = [
     Call("motifFrequency('one', 'hour')"),
     Call("samplePatterns('one')"),
     Call("labelPatterns('one')"),
-    Call("scoreGroups('one', 'labels', time_column => 'starts_at')"),
+    Call("scoreGroups('one', 'labels', start_column => 'starts_at')"),
     Call("alignSymbols('{one}')"),
     Call("compareCycles('{one}')"),
     Call(f"joinMatrixProfile('one', 'short', {M})", lambda x: ab_join(x[0], x[0, :1000], M)),

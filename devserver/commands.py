@@ -20,7 +20,7 @@ def dsn() -> None:
 
 def psql(*arguments: str) -> None:
     server = main_server.start()
-    _become(server.bin / "psql", "--dbname", server.dsn(), *arguments)
+    _become(server.bin / "psql", "--dbname", server.dsn(), "--set=SHOW_CONTEXT=never", *arguments)
 
 
 def python(*arguments: str) -> None:

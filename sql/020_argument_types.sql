@@ -53,3 +53,12 @@ CREATE CAST (mppostgres.moment AS json) WITH FUNCTION mppostgres.tagged(mppostgr
 
 CREATE FUNCTION mppostgres.text_array(list jsonb) RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN CASE WHEN jsonb_typeof(list) = 'array' THEN ARRAY(SELECT jsonb_array_elements_text(list)) END;
+
+CREATE FUNCTION mppostgres.whole_numbers(argument text, given mppostgres.positions) RETURNS integer[]
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(SELECT unnest(CASE WHEN given::text LIKE '{%' THEN given::text ELSE '{' || given::text || '}' END::integer[]));
+EXCEPTION WHEN data_exception THEN
+    PERFORM mppostgres.fail('invalid_parameter_value', format('%s is "%s", which is not a position', argument, given),
+        'Pass a whole number, or an array of them.');
+END $$;

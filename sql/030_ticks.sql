@@ -38,7 +38,7 @@ BEGIN
     RETURN CASE
         WHEN NOT mppostgres.is_calendar(time_type) THEN given::bigint
         WHEN time_type = 'timestamptz' THEN mppostgres.ticks(given::timestamptz)
-        WHEN given ~ ':\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)*)$' THEN mppostgres.ticks(given::timestamptz::timestamp)
+        WHEN given ~ ':[0-9]{2}([.][0-9]+)? ?(Z|[+-][0-9]{2}(:?[0-9]{2})*)$' THEN mppostgres.ticks(given::timestamptz::timestamp)
         ELSE mppostgres.ticks(given::timestamp)
     END;
 EXCEPTION WHEN data_exception THEN
@@ -55,11 +55,11 @@ DECLARE
     ticks bigint;
 BEGIN
     BEGIN
-        IF given ~ '^\s*[+-]?\d+\s*$' THEN
+        IF given ~ '^ *[+-]?[0-9]+ *$' THEN
             RETURN jsonb_build_object('count', given::bigint);
         END IF;
         -- A bare fraction would be read as seconds.
-        ticks := CASE WHEN given !~ '^[\s\d.+-]*$' THEN extract(epoch FROM given::interval) * 1000000 END;
+        ticks := CASE WHEN given !~ '^[ 0-9.+-]*$' THEN extract(epoch FROM given::interval) * 1000000 END;
     EXCEPTION WHEN data_exception OR feature_not_supported THEN
         ticks := NULL;
     END;
@@ -83,3 +83,10 @@ LANGUAGE sql STABLE RETURN (
         WHEN value ->> 'span' IS NOT NULL THEN mppostgres.read_span(key, value ->> 'span', time_type)
         ELSE value END), '{}')
     FROM jsonb_each(jsonb_strip_nulls(options)));
+
+CREATE FUNCTION mppostgres.time_at(tick bigint, time_type text) RETURNS timestamptz
+LANGUAGE sql STABLE RETURN CASE WHEN time_type = 'timestamptz' THEN mppostgres.timestamptz_at(tick)
+                                WHEN mppostgres.is_calendar(time_type) THEN mppostgres.timestamp_at(tick)::timestamptz END;
+
+CREATE FUNCTION mppostgres.key_at(tick bigint, time_type text) RETURNS bigint
+LANGUAGE sql IMMUTABLE RETURN CASE WHEN NOT mppostgres.is_calendar(time_type) THEN tick END;

@@ -129,6 +129,16 @@ LANGUAGE sql STABLE STRICT RETURN
     mppostgres.relkind_of(mppostgres.source_of(series)) IN ('r', 'p', 'm')
     AND NOT mppostgres.under_row_security(series);
 
+-- Whether a role that may read the series sees others' results for it. A column's name can pass to another column,
+-- so grants on single columns of a table are not enough.
+CREATE FUNCTION mppostgres.shares_results(series regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT RETURN mppostgres.same_for_all(series) AND has_table_privilege(series::oid, 'SELECT');
+
+-- The caller's own result, or one that the source's owner made. Anyone else's could be forged.
+CREATE FUNCTION mppostgres.is_trusted(result regclass, series regclass) RETURNS boolean
+LANGUAGE sql STABLE RETURN mppostgres.owner_of(result) = mppostgres.caller()
+    OR pg_has_role(mppostgres.owner_of(result)::oid, mppostgres.owner_of(series)::oid, 'MEMBER');
+
 CREATE VIEW mppostgres.readable_series WITH (security_barrier) AS
 SELECT * FROM mppostgres.series_entry
 WHERE mppostgres.may_read(relation)
@@ -144,7 +154,7 @@ WHERE mppostgres.is_lasting(result_table)
   AND (other_series IS NULL
        OR mppostgres.may_read(other_series, other_columns) AND NOT mppostgres.under_row_security(other_series))
   AND (has_table_privilege(result_table::oid, 'SELECT')
-       OR mppostgres.same_for_all(series) AND mppostgres.same_for_all(other_series) IS NOT FALSE);
+       OR mppostgres.shares_results(series) AND mppostgres.shares_results(other_series) IS NOT FALSE);
 
 -- OFFSET 0 fixes the join order, so that rights are checked once a result and not once a sensor.
 CREATE VIEW mppostgres.readable_part WITH (security_barrier) AS

@@ -44,9 +44,14 @@ LANGUAGE sql STABLE RETURN regexp_replace(mppostgres.name_of(relation), '^ts_(?=
 CREATE FUNCTION mppostgres.listed(names text[]) RETURNS text
 LANGUAGE sql STABLE RETURN array_to_string(names[:12], ', ') || CASE WHEN cardinality(names) > 12 THEN ', ...' ELSE '' END;
 
-CREATE FUNCTION mppostgres.register_hint(relation regclass, arguments text) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp RETURN
-    format('SELECT registerSeries(%L, %L, %s);', mppostgres.series_name(relation) || '_series', relation, arguments);
+-- The call that registers these columns of the series' source, under a new name.
+CREATE FUNCTION mppostgres.register_hint(series regclass, time_column text, value_columns text[], id_column text)
+RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp RETURN format('SELECT registerSeries(%s);', concat_ws(', ',
+    quote_literal(mppostgres.series_name(series) || CASE WHEN id_column IS NULL THEN '_series'
+                                                         WHEN cardinality(value_columns) > 1 THEN '_fleet'
+                                                         ELSE '_' || value_columns[1] || '_fleet' END),
+    quote_literal(mppostgres.source_of(series)), 'time_column => ' || quote_literal(time_column),
+    'value_columns => ' || quote_literal(value_columns), 'id_column => ' || quote_literal(id_column)));
 
 -- The column's own spelling. Case may differ, since CREATE TABLE folds names that are not quoted.
 CREATE FUNCTION mppostgres.find_column(relation regclass, given text, roles text[]) RETURNS text
@@ -119,9 +124,13 @@ BEGIN
     ELSIF class = 4 AND cardinality(candidates) > 1 THEN
         candidates := coalesce(nullif(mppostgres.unrepeated(relation, candidates), '{}'), candidates);
     END IF;
-    -- Times kept as text are still the order: a key beside them would hide their gaps.
+    -- Times kept as text or as fractions are still the order: an integer beside them may be a key, which would
+    -- hide their gaps, or even the reading. A column "t" can also be a temperature.
     SELECT name INTO mistyped FROM mppostgres.columns_of(relation)
-    WHERE name ~* time_names AND name <> ALL (taken) AND (role = 'text' AND class > 2 OR class IS NULL);
+    WHERE name ~* time_names AND name <> ALL (taken)
+      AND (class IS NULL OR role = 'text' AND class > 2
+           OR role = 'number' AND class > 2 AND CASE WHEN name ~* '^(ts|time.*|date.*|epoch)$' THEN true
+                                                     WHEN class = 4 THEN mppostgres.unrepeated(relation, candidates) = '{}' END);
 
     IF mistyped IS NOT NULL THEN
         RETURN mppostgres.find_column(relation, mistyped, '{time, integer}');
@@ -134,7 +143,7 @@ BEGIN
         PERFORM mppostgres.fail('ambiguous_column',
             format('series "%s" has %s columns that could be its time or order: %s',
                    mppostgres.name_of(relation), cardinality(candidates), mppostgres.listed(candidates)),
-            mppostgres.register_hint(relation, format('time_column => %L', candidates[1])));
+            mppostgres.register_hint(relation, candidates[1], NULL, NULL));
     END IF;
     RETURN candidates[1];
 END $$;

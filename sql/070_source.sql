@@ -83,7 +83,9 @@ BEGIN
 END $$;
 
 -- The source for a call's options, and those options in canonical form.
-CREATE FUNCTION mppostgres.describe_source(series regclass, INOUT options jsonb, multichannel boolean, OUT source jsonb)
+-- `argument` is how the call can name one channel.
+CREATE FUNCTION mppostgres.describe_source(
+    series regclass, INOUT options jsonb, multichannel boolean, argument text DEFAULT 'channel', OUT source jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     registered mppostgres.readable_registration := (SELECT r FROM mppostgres.registration_of(series) r);
@@ -93,16 +95,16 @@ DECLARE
     chosen record := mppostgres.choose_columns(series, CASE WHEN registered.relation = series THEN names[1] END,
         CASE WHEN registered.fleet THEN names[2] END, asked, registered.relation IS NULL);
     time_type text := mppostgres.time_type_of(series, chosen.time_column);
+    last_value text := chosen.value_columns[cardinality(chosen.value_columns)];
     channels text[];
 BEGIN
     IF cardinality(chosen.value_columns) > 1 AND NOT multichannel THEN
         PERFORM mppostgres.fail('ambiguous_column',
             format('series "%s" has %s value columns: %s', mppostgres.name_of(series),
                    cardinality(chosen.value_columns), mppostgres.listed(chosen.value_columns)),
-            format('Add channel => %L to the call, or name the columns once: %s Add id_column => if one tells sensors apart.',
-                   chosen.value_columns[cardinality(chosen.value_columns)],
-                   mppostgres.register_hint(mppostgres.source_of(series), format('value_columns => %L',
-                       chosen.value_columns[cardinality(chosen.value_columns):]))),
+            concat('Add ' || argument || ' => ' || quote_literal(last_value) || ' to the call. ', 'To name it once: ',
+                   mppostgres.register_hint(series, chosen.time_column, ARRAY[last_value], chosen.id_column),
+                   CASE WHEN chosen.id_column IS NULL THEN ' Add id_column => if a column tells sensors apart.' END),
             'This function mines one channel, and needs to know which.');
     END IF;
 
@@ -131,16 +133,23 @@ BEGIN
                                'since', 'until', 'history_since', 'history_until'))));
 END $$;
 
--- One scan, in plain SQL: {sensor: {"rows": count, "points": at most so many after downsampling, "fingerprint": text}}.
+-- The channel that a stored result of one channel was made from, while it lasts: the source may have gained others.
+CREATE FUNCTION mppostgres.stored_channel(option text, series regclass, source_columns text[]) RETURNS jsonb
+LANGUAGE sql STABLE RETURN coalesce((
+    SELECT jsonb_build_object(option, ARRAY[name]) FROM mppostgres.columns_of(series)
+    WHERE name = source_columns[cardinality(source_columns)]), '{}');
+
+-- One scan, in plain SQL: {sensor: {"rows": count, "points": about so many at the step of `every`, "fingerprint": text}}.
 CREATE FUNCTION mppostgres.survey(source jsonb, sensors text[], caller_path text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     step text := (SELECT value FROM jsonb_each_text(source #> '{grid, every}'));
     query text := format($sql$
         SELECT pg_catalog.jsonb_object_agg(id, pg_catalog.jsonb_build_object(
-                   'rows', size, 'points', least(size, pg_catalog.ceil(steps)), 'fingerprint', digest))
+                   'rows', size, 'points', coalesce(least(pg_catalog.ceil(steps), pg_catalog.numeric_mul(size, %s)), size), 'fingerprint', digest))
         FROM (SELECT %s AS id, pg_catalog.count(*) AS size, %s AS digest, %s::pg_catalog.numeric AS steps
               FROM (%s) source %s) surveyed$sql$,
+        CASE WHEN step IS NULL THEN 1 ELSE coalesce((source #>> '{grid, max_gap, count}')::numeric, 1e18) + 1 END,
         source ->> 'sensor_sql', source ->> 'fingerprint_sql',
         coalesce('pg_catalog.numeric_div(pg_catalog.numeric_sub(pg_catalog.max(tick), pg_catalog.min(tick)), '
                  || step::bigint || ')', 'NULL'),
@@ -155,7 +164,7 @@ BEGIN
 END $$;
 
 -- The query for rows between the ticks $2 and $3, with a hash of each column that might tell sensors apart.
-CREATE FUNCTION mppostgres.label_sample(source jsonb, OUT labels text[], OUT query text, OUT base text)
+CREATE FUNCTION mppostgres.label_sample(source jsonb, OUT labels text[], OUT query text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     relation regclass := mppostgres.source_of((source ->> 'relation')::oid);
@@ -166,7 +175,6 @@ BEGIN
     IF labels = '{}' OR NOT used <@ ARRAY(SELECT name FROM mppostgres.columns_of(relation)) THEN
         RETURN;
     END IF;
-    base := relation::text;
     SELECT format('SELECT %s AS tick, %s AS value, ARRAY[%s] AS codes FROM %s'
                   ' WHERE %s AND %6$I OPERATOR(pg_catalog.>=) %s AND %6$I OPERATOR(pg_catalog.<=) %8$s ORDER BY 1, 2 LIMIT 20000',
                source ->> 'tick_sql', mppostgres.value_sql(name, base_type),

@@ -1,7 +1,11 @@
--- A request is one call, checked and ready to answer: a jsonb object, described in docs/architecture.md.
+-- A request is one call, checked and ready to answer: a jsonb object with the fields of request.py, and these:
+--   store, schema      the caller's wish to store, and where a table would go
+--   rows               the answer needs the result's rows, and not only its findings
+--   window, m_chosen   how m was asked for, with the data that gave it; whether it was left out
+--   other_fingerprint  of the second series
+--   remark             for the NOTICE
 
--- The stored results that answer this question, at any m: the caller's own, and those of the source's owner.
--- Anyone else's could be forged.
+-- The stored results that answer this question, at any m.
 CREATE FUNCTION mppostgres.entries_like(request jsonb) RETURNS SETOF mppostgres.readable_result
 LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
@@ -10,8 +14,7 @@ BEGIN
     WHERE series = (request #>> '{source, relation}')::oid
       AND other_series::oid IS NOT DISTINCT FROM (request #>> '{other, relation}')::oid
       AND options = request -> 'options'
-      AND (mppostgres.owner_of(result_table) = mppostgres.caller()
-           OR pg_has_role(mppostgres.owner_of(result_table)::oid, mppostgres.owner_of(series)::oid, 'MEMBER'));
+      AND mppostgres.is_trusted(result_table, series);
 END $$;
 
 CREATE FUNCTION mppostgres.check_fleet(source jsonb, sensors text[], argument text) RETURNS void
@@ -50,7 +53,8 @@ DECLARE
     options jsonb := request -> 'options';
     described record := mppostgres.describe_source(other,
         jsonb_build_object('channels', options -> 'other_channels', 'every', options -> 'every',
-                           'max_gap', options -> 'max_gap'), false);
+                           'max_gap', options -> 'max_gap'),
+        false, CASE WHEN request ->> 'kind' = 'join' THEN 'other_channel' END);
     source jsonb := mppostgres.surveyed(described.source, mppostgres.text_array(options -> 'other_sensors'),
                                         'other_sensor', request - 'refresh');
     sensors text[] := ARRAY(SELECT jsonb_object_keys(source -> 'survey'));
@@ -75,7 +79,8 @@ DECLARE
     points bigint := span ->> 'count';
 BEGIN
     IF points IS NULL AND (span IS NOT NULL OR needs_window) THEN
-        asked := jsonb_build_object(concat(span ->> 'ticks', request #>> '{source, sensors}'),
+        asked := jsonb_build_object(concat(coalesce(span ->> 'ticks', request #>> '{wanted, window}'),
+                                           request #>> '{source, sensors}'),
                                     hashtextextended(request #>> '{source, survey}', 0));
         SELECT m INTO points FROM mppostgres.entries_like(request) WHERE windows @> asked AND kind IN (
             request ->> 'kind', CASE request ->> 'kind' WHEN 'profile' THEN 'discords' END);
@@ -112,15 +117,6 @@ BEGIN
     END IF;
     RETURN mppostgres.with_window(request, kind.needs_window);
 END $$;
-
-CREATE FUNCTION mppostgres.as_list(item text) RETURNS jsonb
-LANGUAGE sql STABLE STRICT RETURN jsonb_build_array(item);
-
--- The options that every mining function takes.
-CREATE FUNCTION mppostgres.reading(
-    channel text, every mppostgres.span, max_gap mppostgres.span, since mppostgres.moment, until mppostgres.moment)
-RETURNS jsonb LANGUAGE sql STABLE RETURN jsonb_build_object(
-    'channels', mppostgres.as_list(channel), 'every', every, 'max_gap', max_gap, 'since', since, 'until', until);
 
 -- Called straight from a public function, with no search_path of its own: it records the caller's.
 CREATE FUNCTION mppostgres.request(

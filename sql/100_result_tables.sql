@@ -35,7 +35,7 @@ BEGIN
                      WHEN 'array' THEN format('unnest(%s::text[])::%s', batch, type)
                      ELSE format('unnest(%s::%s[])', batch, type) END,
            CASE WHEN role = 'sensor' AND id_type IS NOT NULL
-                    THEN CASE WHEN id_type ~ '^(date|timestamp)' THEN 'to_jsonb(sensor) #>> ''{}''' ELSE 'sensor::text' END
+                    THEN CASE WHEN id_type ~ 'int$|^integer$|^text$' THEN 'sensor::text' ELSE 'to_jsonb(sensor) #>> ''{}''' END
                 WHEN role = 'time' AND mppostgres.is_calendar(time_type) THEN format('%I::timestamptz', name)
                 WHEN role = 'key' AND NOT mppostgres.is_calendar(time_type)
                     THEN format('%I::bigint', regexp_replace(name, 'key$', 'ts'))
@@ -101,24 +101,30 @@ BEGIN
     RETURN qualified;
 END $$;
 
--- Default privileges must not show a result to a role that may not read what it was made from.
-CREATE FUNCTION mppostgres.revoke_from_non_readers(result regclass, request jsonb) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- Default privileges must not show a result to a role that may not read what it was made from, or no longer may.
+-- A view may filter by role, so a new result for one goes to nobody; later grants on that are the owner's own.
+CREATE FUNCTION mppostgres.revoke_from_non_readers(result regclass, sources regclass[], is_new boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     grantee_name text;
 BEGIN
     FOR grantee_name IN
         SELECT DISTINCT coalesce(rolname, 'public')
-        FROM pg_class, aclexplode(relacl) LEFT JOIN pg_roles ON pg_roles.oid = grantee
-        WHERE pg_class.oid = result AND grantee <> relowner AND EXISTS (
-            SELECT FROM unnest(ARRAY[request #>> '{source, relation}', request #>> '{other, relation}']::oid[]) series,
-                        mppostgres.read_through(series) reached JOIN pg_class source ON source.oid = reached.relation
-            WHERE source.relrowsecurity
+        FROM pg_class JOIN pg_default_acl ON defaclrole = relowner AND defaclobjtype = 'r' AND defaclnamespace IN (0, relnamespace),
+             aclexplode(relacl) granted LEFT JOIN pg_roles ON pg_roles.oid = grantee
+        WHERE pg_class.oid = result AND grantee <> relowner AND grantee IN (SELECT grantee FROM aclexplode(defaclacl))
+          AND EXISTS (
+            SELECT FROM unnest(sources) series, mppostgres.read_through(series) reached
+            JOIN pg_class source ON source.oid = reached.relation
+            WHERE source.relrowsecurity OR is_new AND NOT mppostgres.same_for_all(series)
                OR as_caller AND NOT has_table_privilege(coalesce(rolname, 'public'), source.oid, 'SELECT'))
     LOOP
         EXECUTE format('REVOKE ALL ON %s FROM %I', result, grantee_name);
     END LOOP;
 END $$;
+
+CREATE FUNCTION mppostgres.sources_of(request jsonb) RETURNS regclass[]
+LANGUAGE sql IMMUTABLE RETURN array_remove(ARRAY[request #>> '{source, relation}', request #>> '{other, relation}']::oid[], NULL);
 
 CREATE FUNCTION mppostgres.create_result(request jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -128,7 +134,8 @@ BEGIN
     EXECUTE format('CREATE TABLE %s (%s)', qualified, (
         SELECT string_agg(format('%I %s', name, stored_type), ', ')
         FROM mppostgres.row_columns(request) WHERE stored_type IS NOT NULL));
-    PERFORM mppostgres.revoke_from_non_readers(qualified::regclass, request);
+    -- A publication of all tables allows no DELETE without it.
+    EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', qualified);
     INSERT INTO mppostgres.own_result
         (result_table, kind, series, other_series, m, options, source_columns, other_columns, computed_at, checked_at)
     VALUES (qualified::regclass, request ->> 'kind', (request #>> '{source, relation}')::oid,
@@ -144,3 +151,7 @@ BEGIN
     EXECUTE format('CREATE INDEX ON %s (%s)', result,
                    CASE WHEN request #>> '{source, id_type}' IS NULL THEN 'ts' ELSE 'sensor, ts' END);
 END $$;
+
+-- The table of a stored kind whose answer is a short list: where each item lies.
+CREATE TYPE mppostgres.stretch_row AS (
+    rank integer, idx integer, ts timestamptz, end_ts timestamptz, key bigint, end_key bigint, sensor text);

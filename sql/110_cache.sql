@@ -21,16 +21,17 @@ LANGUAGE sql STABLE RETURN
                  NOT request -> 'options' ?| '{since, until, history_since, history_until}'
                  OR mppostgres.own_table(request) IS NOT NULL)
     AND (SELECT bool_and(mppostgres.is_lasting(series) AND NOT mppostgres.under_row_security(series))
-         FROM unnest(ARRAY[request #>> '{source, relation}', request #>> '{other, relation}']::oid[]) series
-         WHERE series IS NOT NULL);
+         FROM unnest(mppostgres.sources_of(request)) series);
+
+CREATE FUNCTION mppostgres.can_create(request jsonb) RETURNS boolean
+LANGUAGE sql STABLE RETURN EXISTS (
+    SELECT FROM pg_namespace WHERE nspname = request ->> 'schema' AND nspname !~ '^pg_' AND has_schema_privilege(oid, 'CREATE'));
 
 CREATE FUNCTION mppostgres.can_store(request jsonb) RETURNS boolean
 LANGUAGE sql STABLE RETURN
     (SELECT prefix IS NOT NULL FROM mppostgres.kind WHERE name = request ->> 'kind')
     AND mppostgres.can_write(request)
-    AND (mppostgres.own_table(request) IS NOT NULL OR EXISTS (
-        SELECT FROM pg_namespace
-        WHERE nspname = request ->> 'schema' AND nspname !~ '^pg_' AND has_schema_privilege(oid, 'CREATE')));
+    AND (mppostgres.own_table(request) IS NOT NULL OR mppostgres.can_create(request));
 
 -- A number is covered by one at least as large, and a list by one that contains it.
 CREATE FUNCTION mppostgres.covers(stored jsonb, wanted jsonb) RETURNS boolean

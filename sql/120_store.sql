@@ -46,18 +46,41 @@ BEGIN
     FROM mppostgres.kind WHERE name = request ->> 'kind';
 END $$;
 
+-- Where the source's types have changed, the table's follow. One that lacks a column has become its owner's own.
+CREATE FUNCTION mppostgres.retype_or_release(result regclass, request jsonb) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    changes text;
+    reshaped boolean;
+BEGIN
+    SELECT string_agg(format('ALTER %I TYPE %s USING NULL', name, stored_type), ', '), bool_or(atttypid IS NULL OR stored_type IS NULL)
+    INTO changes, reshaped
+    FROM mppostgres.row_columns(request) LEFT JOIN pg_attribute ON attrelid = result AND attname = name
+    WHERE atttypid IS DISTINCT FROM stored_type::regtype::oid;
+    IF reshaped THEN
+        DELETE FROM mppostgres.own_part WHERE result_table = result;
+        DELETE FROM mppostgres.own_result WHERE result_table = result;
+        RAISE NOTICE '% no longer has the columns of a result, and is left as it is', result;
+        RETURN NULL;
+    END IF;
+    PERFORM mppostgres.forget_sensors(result, request, NULL);
+    EXECUTE format('ALTER TABLE %s %s', result, changes);
+    RETURN result;
+END $$;
+
 -- The caller's table for this request, emptied of what cannot be built on; NULL if there is none yet.
 CREATE FUNCTION mppostgres.table_to_refresh(request jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     result regclass := mppostgres.own_table(request);
+    -- Python holds the rows of a changed profile to their checksum.
+    checked_anyway boolean := request ->> 'kind' = 'profile' AND mppostgres.stale_sensors(request, result) = '{""}';
 BEGIN
     IF result IS NULL OR NOT mppostgres.hold(result) THEN
         RETURN NULL;
     ELSIF NOT mppostgres.has_row_columns(result, request) THEN
-        EXECUTE format('DROP TABLE %s', result);
-        RETURN NULL;
-    ELSIF request ? 'rows' AND NOT mppostgres.has_all_rows(result) OR EXISTS (
+        RETURN mppostgres.retype_or_release(result, request);
+    ELSIF request ? 'rows' AND NOT checked_anyway AND NOT mppostgres.has_all_rows(result) OR EXISTS (
         SELECT FROM mppostgres.own_result
         WHERE result_table = result AND source_columns <> mppostgres.text_array(request #> '{source, columns}')
         UNION ALL
@@ -70,7 +93,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION mppostgres.store(request jsonb) RETURNS regclass
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
     result regclass := mppostgres.table_to_refresh(request);
     is_new boolean := result IS NULL;
@@ -108,6 +131,7 @@ BEGIN
     ELSIF stale <> '{}' THEN
         PERFORM mppostgres.forget_sensors(result, request, stale);
     END IF;
+    PERFORM mppostgres.revoke_from_non_readers(result, mppostgres.sources_of(request), is_new);
     UPDATE mppostgres.own_result
     SET source_columns = mppostgres.text_array(request #> '{source, columns}'),
         other_columns = coalesce(mppostgres.text_array(request #> '{other, columns}'), '{}'),

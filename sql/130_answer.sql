@@ -70,7 +70,7 @@ END $$;
 
 -- The rows of a result. shape is NULL of the kind's row type.
 CREATE FUNCTION mppostgres.result_rows(request jsonb, shape anyelement) RETURNS SETOF anyelement
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
     result regclass := mppostgres.stored_result(request || '{"rows": true}');
     select_list text := (SELECT string_agg(returned, ', ') FROM mppostgres.row_columns(request));

@@ -4,8 +4,8 @@ CREATE FUNCTION mppostgres.view_name(name text) RETURNS text
 LANGUAGE sql STABLE RETURN mppostgres.fit_name('ts_' || name,
     CASE WHEN octet_length('ts_' || name) > 63 THEN mppostgres.short_hash(name) ELSE '' END);
 
--- relation is a series or a result table. Returns how many results were dropped.
-CREATE FUNCTION mppostgres.drop_results(relation regclass, window_points integer) RETURNS integer
+-- relation is a series or a result table. An interval names the results that were asked for by it. Returns how many.
+CREATE FUNCTION mppostgres.drop_results(relation regclass, span jsonb) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry record;
@@ -14,7 +14,8 @@ BEGIN
     FOR entry IN
         SELECT * FROM mppostgres.own_result
         WHERE result_table = relation
-           OR relation IN (series, other_series) AND (window_points IS NULL OR m = window_points)
+           OR relation IN (series, other_series) AND (span IS NULL OR to_jsonb(m) = span -> 'count' OR EXISTS (
+                  SELECT FROM jsonb_object_keys(windows) asked WHERE split_part(asked, '[', 1) = span ->> 'ticks'))
         ORDER BY kind = 'profile', kind, m, options  -- the order in which calls take the locks
     LOOP
         -- Waiting here, rather than for the table, lets dashboards read on while a refresh finishes.
@@ -113,13 +114,14 @@ COMMENT ON FUNCTION @extschema@.registerSeries IS
 CREATE FUNCTION @extschema@.unregisterSeries(name text) RETURNS void
 LANGUAGE sql RETURN mppostgres.unregister(
     coalesce((SELECT relation FROM mppostgres.registration_of(to_regclass(quote_ident(mppostgres.view_name(name))))),
-             to_regclass(quote_ident(name)), to_regclass(name),
+             to_regclass(quote_ident(name)),
+             CASE WHEN name ~ '^([[:alnum:]_]+|"[^"]+")([.]([[:alnum:]_]+|"[^"]+"))?$' THEN to_regclass(name) END,
              to_regclass(quote_ident(mppostgres.view_name(name)))),
     name);
 COMMENT ON FUNCTION @extschema@.unregisterSeries IS
-    'Removes a series from the directory, with its ts_ view and your stored results. Its data stays';
+    'Removes a series from the directory, with its ts_ view and your stored results. Its data and motif groups stay';
 
-CREATE FUNCTION @extschema@.dropProfile(series regclass, m integer DEFAULT NULL) RETURNS integer
-LANGUAGE sql RETURN mppostgres.drop_results(series, m);
+CREATE FUNCTION @extschema@.dropProfile(series regclass, m mppostgres.span DEFAULT NULL) RETURNS integer
+LANGUAGE sql RETURN mppostgres.drop_results(series, mppostgres.read_span('m', m::text, 'timestamptz'));
 COMMENT ON FUNCTION @extschema@.dropProfile IS
     'Drops your stored results for a series, at one m or all, or the one result table named. Returns how many';

@@ -12,22 +12,6 @@ INSERT INTO mppostgres.kind (name, prefix, row_type) VALUES
     ('join', 'jmp', 'mppostgres.profile_row'),
     ('distances', 'dp', 'mppostgres.distance_row');
 
--- The options that shape a profile, with defaults left out so that each result has one spelling.
-CREATE FUNCTION mppostgres.matching(
-    normalized boolean, neighbor integer DEFAULT 1, direction text DEFAULT 'both',
-    history_since mppostgres.moment DEFAULT NULL, history_until mppostgres.moment DEFAULT NULL)
-RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF direction NOT IN ('both', 'past', 'future') THEN
-        PERFORM mppostgres.fail('invalid_parameter_value', format('direction "%s" is unknown', direction),
-            'Choose from: both, past, future.');
-    END IF;
-    RETURN jsonb_build_object(
-        'normalize', nullif(normalized, true),
-        'neighbor', nullif(mppostgres.at_least(1, 'neighbor', neighbor), 1),
-        'direction', nullif(direction, 'both'), 'history_since', history_since, 'history_until', history_until);
-END $$;
-
 CREATE FUNCTION @extschema@.matrixProfile(
     series regclass, m mppostgres.span DEFAULT NULL, store boolean DEFAULT NULL,
     channel text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL,
@@ -45,15 +29,6 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION @extschema@.matrixProfile IS
     'The distance from each window of m points to its nearest neighbour. Stored as mp_<series>_<m>';
-
-CREATE FUNCTION mppostgres.required(argument text, relation regclass) RETURNS regclass
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF relation IS NULL THEN
-        PERFORM mppostgres.fail('null_value_not_allowed', argument || ' is NULL', 'Pass the name of a table or view.');
-    END IF;
-    RETURN relation;
-END $$;
 
 CREATE FUNCTION @extschema@.joinMatrixProfile(
     series regclass, other regclass, m mppostgres.span DEFAULT NULL, store boolean DEFAULT NULL,
@@ -75,19 +50,8 @@ COMMENT ON FUNCTION @extschema@.joinMatrixProfile IS
     'The distance from each window of series to its nearest window of other. Stored as jmp_<series>_<other>_<m>';
 
 CREATE FUNCTION mppostgres.wanted_positions(idx mppostgres.positions) RETURNS jsonb
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    places integer[];
-BEGIN
-    BEGIN
-        places := CASE WHEN idx::text LIKE '{%' THEN idx::text ELSE '{' || idx::text || '}' END;
-    EXCEPTION WHEN data_exception THEN
-        PERFORM mppostgres.fail('invalid_parameter_value', format('idx is "%s", which is not a position', idx),
-            'Pass a whole number, or an array of them.');
-    END;
-    RETURN CASE WHEN places IS NULL THEN '{"all_positions": 1}' ELSE jsonb_build_object(
-        'positions', ARRAY(SELECT DISTINCT mppostgres.at_least(1, 'idx', place) FROM unnest(places) place)) END;
-END $$;
+LANGUAGE sql RETURN CASE WHEN idx IS NULL THEN '{"all_positions": 1}' ELSE jsonb_build_object('positions', ARRAY(
+    SELECT DISTINCT mppostgres.at_least(1, 'idx', place) FROM unnest(mppostgres.whole_numbers('idx', idx)) place)) END;
 
 CREATE FUNCTION @extschema@.distanceProfile(
     series regclass, m mppostgres.span DEFAULT NULL, idx mppostgres.positions DEFAULT NULL, store boolean DEFAULT NULL,

@@ -1,9 +1,5 @@
 -- Discords and motifs over a range of window lengths, and the pan matrix profile.
 
--- The table of a stored kind whose answer is a short list: where each item lies.
-CREATE TYPE mppostgres.stretch_row AS (
-    rank integer, idx integer, ts timestamptz, end_ts timestamptz, key bigint, end_key bigint, sensor text);
-
 CREATE TYPE mppostgres.pan_row AS (
     m integer, idx integer, ts timestamptz, nnDist float8, nnIdx integer, score float8, key bigint, sensor text);
 

@@ -29,7 +29,7 @@ CREATE VIEW mppostgres.stored_finding AS
 SELECT result_table::text AS result, kind, mppostgres.series_name(series) AS series,
        options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor,
        coalesce((finding ->> 'm')::integer, m) AS m, nullif(options - 'channels', '{}')::text AS options, computed_at,
-       extract(epoch FROM now() - checked_at)::float8 AS age_seconds, list.key AS list_name, finding,
+       extract(epoch FROM clock_timestamp() - checked_at)::float8 AS age_seconds, list.key AS list_name, finding,
        series AS relation, mppostgres.owner_of(result_table) AS owner
 FROM mppostgres.readable_result JOIN mppostgres.readable_part USING (result_table),
      jsonb_each(findings) list, jsonb_array_elements(list.value) finding;
@@ -54,7 +54,7 @@ COMMENT ON VIEW mppostgres.motifs IS 'The stored motifs of every series';
 
 CREATE VIEW mppostgres.progress AS
 SELECT pid, usename::text AS role, query_start AS started_at, part[1]::float8 AS percent_done, part[2]::float8 AS seconds_left
-FROM pg_stat_activity, regexp_match(application_name, '^mppostgres (\d+)%(?:, (\d+) s left)?$') part
+FROM pg_stat_activity, regexp_match(application_name, '^mppostgres ([0-9]+)%(?:, ([0-9]+) s left)?$') part
 WHERE part IS NOT NULL AND state = 'active';
 COMMENT ON VIEW mppostgres.progress IS 'The calls that have been computing for more than a second';
 
@@ -62,17 +62,21 @@ GRANT SELECT ON mppostgres.tsd, mppostgres.mpd, mppostgres.status, mppostgres.st
                 mppostgres.motifs, mppostgres.progress TO PUBLIC;
 
 -- A result's name cannot be a query parameter, so a dashboard that lets one be chosen goes through this.
-CREATE FUNCTION mppostgres.profile_between(result regclass, since timestamptz, until timestamptz, points integer DEFAULT 2000)
+CREATE FUNCTION @extschema@.profileBetween(result regclass, since timestamptz, until timestamptz, points integer DEFAULT 2000)
 RETURNS TABLE (ts timestamptz, distance float8)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF EXISTS (SELECT FROM mppostgres.readable_result WHERE result_table = result AND kind IN ('profile', 'join'))
-       AND mppostgres.is_calendar(mppostgres.time_type_of(result, 'ts')) IS NOT FALSE AND since < until THEN
-        RETURN QUERY EXECUTE format(
-            'SELECT min(ts)::timestamptz, max(nnDist) FROM %s WHERE ts >= $1 AND ts <= $2'
-            ' GROUP BY date_bin($3, ts::timestamptz, $1) ORDER BY 1', result)
-        USING since, until, greatest((until - since) / greatest(points, 1), '1 microsecond');
+    IF NOT EXISTS (SELECT FROM mppostgres.readable_result WHERE result_table = result AND kind IN ('profile', 'join'))
+       OR NOT mppostgres.is_calendar(mppostgres.time_type_of(result, 'ts')) THEN
+        RETURN;
+    ELSIF NOT (isfinite(since) AND isfinite(until)) THEN
+        EXECUTE format('SELECT greatest(min(ts), $1), least(max(ts), $2) FROM %s HAVING count(*) > 0', result)
+        INTO since, until USING since, until;
     END IF;
+    RETURN QUERY EXECUTE format(
+        'SELECT min(ts)::timestamptz, max(nnDist) FROM %s WHERE ts >= $1 AND ts <= $2'
+        ' GROUP BY date_bin($3, ts::timestamptz, $1) ORDER BY 1', result)
+    USING since, until, greatest((until - since) / greatest(points, 1), '0') + '1 microsecond';
 END $$;
-COMMENT ON FUNCTION mppostgres.profile_between IS
+COMMENT ON FUNCTION @extschema@.profileBetween IS
     'A stored profile over a time range, as the highest distance in each of so many steps';

@@ -32,7 +32,10 @@ BEGIN
     BEGIN
         PERFORM mppostgres.check_trusted(entry.series), mppostgres.check_trusted(entry.other_series);
         request := mppostgres.prepare(jsonb_build_object(
-            'kind', entry.kind, 'm', entry.m, 'options', entry.options, 'wanted', '{}'::jsonb, 'store', true,
+            'kind', entry.kind, 'm', entry.m, 'wanted', '{}'::jsonb, 'store', true, 'rows', true,
+            'options', entry.options || CASE WHEN (SELECT multichannel FROM mppostgres.kind WHERE name = entry.kind) THEN '{}'
+                ELSE mppostgres.stored_channel('channels', entry.series, entry.source_columns)
+                     || mppostgres.stored_channel('other_channels', entry.other_series, entry.other_columns) END,
             'refresh', result::oid::bigint, 'search_path', caller_path,
             'schema', (SELECT nspname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE pg_class.oid = result),
             'sensors', CASE WHEN NOT entry.all_sensors

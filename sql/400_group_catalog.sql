@@ -76,7 +76,7 @@ CREATE VIEW mppostgres.readable_groups WITH (security_barrier) AS
 SELECT * FROM mppostgres.group_entry
 WHERE mppostgres.is_lasting(result_table)
   AND mppostgres.may_read(series, source_columns) AND NOT mppostgres.under_row_security(series)
-  AND (has_table_privilege(result_table::oid, 'SELECT') OR mppostgres.same_for_all(series));
+  AND (has_table_privilege(result_table::oid, 'SELECT') OR mppostgres.shares_results(series));
 
 CREATE VIEW mppostgres.readable_group_part WITH (security_barrier) AS
 SELECT part.* FROM mppostgres.readable_groups entry

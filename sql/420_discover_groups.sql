@@ -1,5 +1,7 @@
 -- discoverMotifGroups. Groups that nobody has edited follow the data and the arguments; edited ones are kept.
 
+INSERT INTO mppostgres.kind (name, needs_profile) VALUES ('groups', true);
+
 CREATE TYPE mppostgres.motif_pattern AS (
     pattern_id integer, group_label text, subgroup_label integer, idx integer, length integer, starts_at timestamptz,
     ends_at timestamptz, m integer, start_key bigint, end_key bigint, result text, sensor text);
@@ -32,7 +34,8 @@ CREATE FUNCTION mppostgres.groups_for(request jsonb) RETURNS mppostgres.group_en
 LANGUAGE sql STABLE RETURN (
     SELECT entry FROM mppostgres.trusted_groups((request #>> '{source, relation}')::oid) entry
     WHERE series = (request #>> '{source, relation}')::oid AND m = (request ->> 'm')::integer
-      AND options = request -> 'options' AND time_type = request #>> '{source, time_type}'
+      AND request -> 'options' IN (options, mppostgres.options_of(entry))
+      AND time_type = request #>> '{source, time_type}'
     ORDER BY mppostgres.owns_table(result_table) DESC LIMIT 1);
 
 -- The request's groups. The caller's own are locked or made if it may store; else any that it trusts are read.
@@ -43,13 +46,11 @@ BEGIN
     IF mppostgres.owns_table(entry.result_table) THEN
         storing := mppostgres.can_write('{"store": true}'::jsonb || jsonb_strip_nulls(request));
     ELSE
-        storing := mppostgres.can_write(request) AND EXISTS (
-            SELECT FROM pg_namespace
-            WHERE nspname = request ->> 'schema' AND nspname !~ '^pg_' AND has_schema_privilege(oid, 'CREATE'));
+        storing := mppostgres.can_write(request) AND mppostgres.can_create(request);
     END IF;
     IF storing THEN
         storing := mppostgres.lock_result('groups', (request #>> '{source, relation}')::oid, NULL,
-                                          (request ->> 'm')::integer, request -> 'options');
+                                          (request ->> 'm')::integer, (request -> 'options') - 'channels');
         entry := mppostgres.groups_for(request);
     END IF;
     IF entry.result_table IS NULL OR storing AND NOT mppostgres.owns_table(entry.result_table) THEN
@@ -217,6 +218,39 @@ BEGIN
     opened.entry := entry;
 END $$;
 
+-- Stored groups for reading. Those that nobody has edited are discovered anew if their rows have changed.
+CREATE FUNCTION mppostgres.current_parts(entry mppostgres.group_entry, sensors text[], caller_path text)
+RETURNS SETOF mppostgres.grouping LANGUAGE plpgsql ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    survey jsonb := mppostgres.survey(
+        (mppostgres.describe_source(entry.series, mppostgres.options_of(entry), false)).source, sensors, caller_path);
+    opened mppostgres.grouping;
+    part mppostgres.group_part;
+BEGIN
+    FOR opened IN SELECT * FROM mppostgres.open_parts(entry, sensors, caller_path) LOOP
+        part := opened.part;
+        IF part.fingerprint <> survey #>> ARRAY[part.sensor, 'fingerprint'] AND NOT part.summary ? 'problem' THEN
+            IF mppostgres.is_edited(mppostgres.with_digest(part)) THEN
+                RAISE NOTICE 'kept the edited groups in %; labelPatterns() labels rows that came later', part.result_table;
+            ELSE
+                opened.part := (SELECT fresh.part FROM mppostgres.current_groups(mppostgres.prepare(jsonb_build_object(
+                    'kind', 'groups', 'm', entry.m, 'options', mppostgres.options_of(entry), 'wanted', '{}'::jsonb,
+                    'sensors', mppostgres.as_list(nullif(part.sensor, '')), 'search_path', caller_path,
+                    'store', mppostgres.owns_table(entry.result_table)), entry.series, NULL)) fresh);
+            END IF;
+        END IF;
+        RETURN NEXT opened;
+    END LOOP;
+END $$;
+
+-- As mppostgres.groups_of, for what describes the series and not the groups themselves.
+CREATE FUNCTION mppostgres.current_groups_of(relation regclass, sensor mppostgres.sensor_id) RETURNS SETOF mppostgres.grouping
+LANGUAGE sql ROWS 1
+BEGIN ATOMIC
+    SELECT opened.* FROM mppostgres.find_groups(relation) entry,
+        mppostgres.current_parts(entry, mppostgres.check_sensor(entry, sensor::text), current_setting('search_path')) opened;
+END;
+
 -- With m left out, the groups that a series already has come before a new choice, which would hide their edits.
 CREATE FUNCTION mppostgres.usual_window(relation regclass, given mppostgres.span, channel text) RETURNS mppostgres.span
 LANGUAGE sql STABLE RETURN coalesce(given, (
@@ -249,7 +283,7 @@ BEGIN ATOMIC
           FROM mppostgres.current_groups(
               mppostgres.request('groups', series, mppostgres.usual_window(series, m, channel), sensor,
                   mppostgres.reading(channel, every, max_gap, since, until),
-                  jsonb_build_object('replace', replace, 'asked', jsonb_build_object(
+                  jsonb_build_object('window', 'event', 'replace', replace, 'asked', jsonb_build_object(
                       'k', CASE WHEN k IS NOT NULL THEN mppostgres.group_count(k, 1) END,
                       'components', mppostgres.whole_numbers('components', components))),
                   store))) opened,

@@ -10,7 +10,8 @@ DECLARE
 BEGIN
     PERFORM mppostgres.lock_groups(entry);
     sensors := coalesce(mppostgres.check_sensor(entry, sensor), ARRAY(
-        SELECT part.sensor FROM mppostgres.own_group_part part WHERE result_table = entry.result_table ORDER BY 1));
+        SELECT part.sensor FROM mppostgres.own_group_part part
+        WHERE result_table = entry.result_table AND NOT summary ? 'problem' ORDER BY 1));
     IF cardinality(sensors) <> 1 THEN
         PERFORM mppostgres.fail('ambiguous_parameter',
             format('%s holds the groups of %s sensors', entry.result_table, cardinality(sensors)),

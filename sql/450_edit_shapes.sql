@@ -78,6 +78,7 @@ BEGIN
     PERFORM mppostgres.lock_groups(entry);
     FOR opened IN SELECT * FROM mppostgres.open_parts(entry, mppostgres.check_sensor(entry, wanted), caller_path) LOOP
         sensor := nullif((opened.part).sensor, '');
+        CONTINUE WHEN (opened.part).summary ? 'problem';
         BEGIN
             labeled := mppostgres.pattern_task(opened, 'label', mppostgres.as_columns((opened.part).patterns) || jsonb_build_object(
                 'recorded', mppostgres.as_stretches((opened.part).recorded), 'last_id', (opened.part).last_id), true) -> 0;

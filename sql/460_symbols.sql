@@ -28,7 +28,7 @@ END;
 CREATE FUNCTION @extschema@.motifSymbols(series regclass, unlabeled boolean DEFAULT true, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.symbol LANGUAGE sql
 BEGIN ATOMIC
-    SELECT symbols.* FROM mppostgres.groups_of(series, motifSymbols.sensor),
+    SELECT symbols.* FROM mppostgres.current_groups_of(series, motifSymbols.sensor),
         mppostgres.symbols((part).patterns || CASE WHEN unlabeled THEN mppostgres.unlabeled_stretches(part) END,
                            (entry).time_type, (part).sensor) symbols;
 END;
@@ -55,7 +55,7 @@ CREATE FUNCTION @extschema@.motifIntervals(
     series regclass, group_label text DEFAULT NULL, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.repeat LANGUAGE sql
 BEGIN ATOMIC
-    SELECT repeats.* FROM mppostgres.groups_of(series, motifIntervals.sensor) opened,
+    SELECT repeats.* FROM mppostgres.current_groups_of(series, motifIntervals.sensor) opened,
         mppostgres.repeats(mppostgres.members_or_all(opened, motifIntervals.group_label, subgroup),
                            (part).recorded, (entry).time_type, (part).sensor) repeats;
 END;
@@ -96,7 +96,7 @@ DECLARE
     query text := format($sql$
         SELECT pg_catalog.width_bucket(tick, $2), pg_catalog.count(*), pg_catalog.min(tick), pg_catalog.max(tick)
         FROM (%s) source WHERE v1 OPERATOR(pg_catalog.<>) 'NaN' AND $3 OPERATOR(pg_catalog.@>) tick GROUP BY 1$sql$,
-        (mppostgres.describe_source((opened.entry).series, (opened.entry).options, false)).source ->> 'rows_sql');
+        (mppostgres.describe_source((opened.entry).series, mppostgres.options_of(opened.entry), false)).source ->> 'rows_sql');
 BEGIN
     PERFORM set_config('search_path', opened.search_path, true);
     RETURN QUERY EXECUTE query USING sensors, edges, (opened.part).recorded;
@@ -133,7 +133,7 @@ CREATE FUNCTION @extschema@.motifFrequency(
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.frequency LANGUAGE sql
 BEGIN ATOMIC
-    SELECT counted.* FROM mppostgres.groups_of(series, motifFrequency.sensor) opened,
+    SELECT counted.* FROM mppostgres.current_groups_of(series, motifFrequency.sensor) opened,
         mppostgres.frequencies(opened, mppostgres.members_or_all(opened, motifFrequency.group_label, subgroup), period::text) counted;
 END;
 COMMENT ON FUNCTION @extschema@.motifFrequency IS 'How often each group occurs in each period, for each point that was recorded';
@@ -144,15 +144,15 @@ CREATE TYPE mppostgres.agreement AS (
 
 -- The known labels as a task's inputs. A fleet's are told apart by a column named like its id column, if they have one.
 CREATE FUNCTION mppostgres.known_labels(
-    opened mppostgres.grouping, labels regclass, label_column text, time_column text, end_column text)
+    opened mppostgres.grouping, labels regclass, label_column text, start_column text, end_column text)
 RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry mppostgres.group_entry := opened.entry;
-    source jsonb := (mppostgres.describe_source(entry.series, entry.options, false)).source;
+    source jsonb := (mppostgres.describe_source(entry.series, mppostgres.options_of(entry), false)).source;
     label text := mppostgres.find_column(labels, label_column, ARRAY(SELECT DISTINCT role FROM mppostgres.columns_of(labels)));
     ends text := CASE WHEN end_column IS NOT NULL THEN mppostgres.find_column(labels, end_column, '{time, integer}') END;
-    starts text := CASE WHEN time_column IS NULL THEN mppostgres.infer_time_column(labels, array_remove(ARRAY[label, ends, source ->> 'id_column'], NULL))
-                        ELSE mppostgres.find_column(labels, time_column, '{time, integer}') END;
+    starts text := CASE WHEN start_column IS NULL THEN mppostgres.infer_time_column(labels, array_remove(ARRAY[label, ends, source ->> 'id_column'], NULL))
+                        ELSE mppostgres.find_column(labels, start_column, '{time, integer}') END;
     sensors text[] := ARRAY[(opened.part).sensor];
     query text;
     known jsonb;
@@ -161,7 +161,7 @@ BEGIN
                                                        FROM unnest(ARRAY[starts, ends]) name) THEN
         PERFORM mppostgres.fail('datatype_mismatch',
             format('column "%s" of the labels is not like the series'' order, of type %s', starts, entry.time_type::regtype),
-            'Name the right one with time_column =>.');
+            'Name the right one with start_column =>.');
     END IF;
     query := format($sql$
         SELECT pg_catalog.jsonb_build_object('label', pg_catalog.array_agg(%1$I::pg_catalog.text),
@@ -177,13 +177,13 @@ BEGIN
 END $$;
 
 CREATE FUNCTION @extschema@.scoreGroups(
-    series regclass, labels regclass, label_column text DEFAULT 'label', time_column text DEFAULT NULL,
+    series regclass, labels regclass, label_column text DEFAULT 'label', start_column text DEFAULT NULL,
     end_column text DEFAULT NULL, trials integer DEFAULT 10000, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.agreement LANGUAGE sql
 BEGIN ATOMIC
     SELECT scores.* FROM mppostgres.groups_of(series, scoreGroups.sensor) opened,
         jsonb_populate_recordset(NULL::mppostgres.agreement, mppostgres.pattern_task(opened, 'score',
-            mppostgres.as_columns((part).patterns) || mppostgres.known_labels(opened, labels, label_column, time_column, end_column)
+            mppostgres.as_columns((part).patterns) || mppostgres.known_labels(opened, labels, label_column, start_column, end_column)
             || jsonb_build_object('trials', mppostgres.at_least(1, 'trials', trials)), false)) scores;
 END;
 COMMENT ON FUNCTION @extschema@.scoreGroups IS

@@ -17,10 +17,13 @@ BEGIN
     part.min_gap := min_gap;
     part.cycles := '{}';
     opened.part := part;
-    IF (opened.entry).result_table IS NULL THEN
-        RETURN mppostgres.cycles_of(opened);
+    part.cycles := CASE WHEN (opened.entry).result_table IS NULL THEN mppostgres.cycles_of(opened)
+                        ELSE ((mppostgres.publish(opened)).part).cycles END;
+    IF cardinality(part.cycles) = 1 THEN
+        RAISE NOTICE 'no long gap parts these % patterns, so they are one cycle', cardinality(part.patterns)
+        USING HINT = 'Pass an m of about one step of a cycle, or a min_gap; or drop the groups that stand for its rest.';
     END IF;
-    RETURN ((mppostgres.publish(opened)).part).cycles;
+    RETURN part.cycles;
 END $$;
 
 CREATE FUNCTION mppostgres.read_gap(given text, time_type text) RETURNS jsonb
@@ -40,7 +43,7 @@ BEGIN ATOMIC
            mppostgres.key_at(first_tick, (entry).time_type), mppostgres.key_at(last_tick, (entry).time_type),
            nullif((part).sensor, '')
     FROM mppostgres.current_groups(mppostgres.request('groups', series, mppostgres.usual_window(series, m, channel), sensor,
-             mppostgres.reading(channel, every, max_gap, since, until), '{}', store)) opened,
+             mppostgres.reading(channel, every, max_gap, since, until), '{"window": "step"}', store)) opened,
          unnest(mppostgres.current_cycles(opened, mppostgres.read_gap(min_gap::text, (entry).time_type)))
     ORDER BY 1, 7 DESC, 14;
 END;
@@ -67,7 +70,7 @@ BEGIN
            mppostgres.name_of((found.entry).result_table) || coalesce(':' || nullif((found.part).sensor, ''), ''),
            (found.entry, found.part, found.search_path)::mppostgres.grouping
     FROM generate_subscripts(entries, 1) given,
-         mppostgres.open_parts(entries[given], mppostgres.check_sensor(entries[given], wanted), caller_path)
+         mppostgres.current_parts(entries[given], mppostgres.check_sensor(entries[given], wanted), caller_path)
              WITH ORDINALITY AS found (entry, part, search_path, turn);
 END $$;
 

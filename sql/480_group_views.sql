@@ -4,7 +4,7 @@
 CREATE VIEW mppostgres.stored_groups AS
 SELECT mppostgres.series_name(series) AS series, options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor, m,
        result_table::text AS result, mppostgres.owner_of(result_table)::text AS owner, changed_at,
-       extract(epoch FROM now() - changed_at)::float8 AS age_seconds, edits > 0 OR digest <> discovered AS edited,
+       extract(epoch FROM clock_timestamp() - changed_at)::float8 AS age_seconds, edits > 0 OR digest <> discovered AS edited,
        time_type, patterns, cycles, report
 FROM mppostgres.readable_groups JOIN mppostgres.readable_group_part USING (result_table);
 

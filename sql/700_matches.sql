@@ -12,11 +12,6 @@ INSERT INTO mppostgres.kind (name, needs_window) VALUES ('matches', false);
 INSERT INTO mppostgres.kind (name, prefix, row_type, needs_profile)
 VALUES ('motif_sets', 'ms', 'mppostgres.stretch_row', true);
 
--- The options of a kind that lists k things, with defaults left out.
-CREATE FUNCTION mppostgres.listing(k integer, normalized boolean, include_idle boolean) RETURNS jsonb
-LANGUAGE sql RETURN mppostgres.matching(normalized) || jsonb_build_object(
-    'k', nullif(mppostgres.at_least(1, 'k', k), 3), 'include_idle', nullif(include_idle, false));
-
 CREATE FUNCTION mppostgres.within(max_distance float8) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET extra_float_digits = 3 AS $$
 BEGIN

@@ -77,3 +77,16 @@ def levenshtein(first, second):
         for place, right in enumerate(second):
             costs.append(min(before[place + 1] + 1, costs[place] + 1, before[place] + (left != right)))
     return costs[-1]
+
+
+def fixed_order(seed, odd_steps):
+    """130 cycles of a bump, three or four rings and a pulse. Gives the values, and the odd cycle's start."""
+    random, parts = np.random.default_rng(seed), []
+    for cycle in range(130):
+        if cycle == 60:
+            start = sum(map(len, parts))
+        for name in odd_steps if cycle == 60 else ["bump", *["ring"] * random.integers(3, 5), "pulse"]:
+            parts += [draw(name, random.integers(29, 32)), np.zeros(random.integers(3, 9))]
+        parts.append(np.zeros(random.integers(90, 130)))
+    values = np.concatenate(parts)
+    return values + random.normal(0, 0.02, len(values)), start

@@ -6,8 +6,8 @@ import numpy as np
 
 from mppostgres_kernel.arrays import Mask
 from mppostgres_kernel.mining import Discord, Motif, discord_score
-from mppostgres_kernel.series import idle_windows
 
+from .listing import left_out
 from .outcome import Outcome
 from .request import Json, Request
 from .series import Series
@@ -53,18 +53,11 @@ def describe_motifs(request: Request, series: Series, motifs: list[Motif]) -> li
     ]
 
 
-def idle_mask(request: Request, series: Series, outcome: Outcome) -> Mask | None:
-    """The windows that mining leaves out, which the NOTICE then counts."""
-    idle = idle_windows(series.values, request.m)
-    outcome.counts["idle windows"] = int(np.count_nonzero(idle))
-    return idle if idle.any() else None
-
-
 def add_lists(
     request: Request, series: Series, outcome: Outcome, depths: Json, rankers: dict[str, Ranker]
 ) -> None:
     """Ranks each list as deep as `depths` or the request asks, with or without the idle windows."""
-    idle = idle_mask(request, series, outcome)
+    idle = left_out(request, series.values, request.m, outcome)
     for name in depths | request.wanted:
         if rank := rankers.get(name.removesuffix(WITH_IDLE)):
             depth = int(max(depths.get(name, 0), request.wanted.get(name, 0)))

@@ -50,8 +50,8 @@ def check_pairs(
 
 def check_size(source: Source) -> None:
     """Sensors are mined one at a time, so the longest decides."""
-    rows = max((seen["rows"] for seen in source.survey.values()), default=0)
+    rows = max((max(seen["rows"], seen["points"]) for seen in source.survey.values()), default=0)
     per_row = BYTES_PER_ROW + BYTES_PER_EXTRA_CHANNEL * (len(source.value_columns) - 1)
-    check_memory(rows * per_row, f'the {rows:,} rows of series "{source.name}"')
+    check_memory(rows * per_row, f'the {rows:,} rows or points of series "{source.name}"')
     if rows > MOST_ROWS:
         raise LimitError(f'series "{source.name}" has {rows:,} rows; the most is {MOST_ROWS:,}', hint=SMALLER)

@@ -2,17 +2,16 @@
 
 import numpy as np
 import orjson
-import plpy
 
 from mppostgres_kernel.arrays import Ints
 from mppostgres_kernel.errors import InputError
 from mppostgres_kernel.series import sensor_column
+from mppostgres_kernel.series.ticks import NO_TIME
 
 from .request import Source
 from .server import local_settings, query
 
 SAMPLE_ROWS = 2000
-NO_TIME = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 
 class MixedSensorsError(InputError):
@@ -26,6 +25,12 @@ def _sample_range(times: Ints) -> tuple[int, int]:
     middle = repeats[len(repeats) // 2] if len(repeats) else len(ordered) // 2
     reach = np.clip([middle - SAMPLE_ROWS // 2, middle + SAMPLE_ROWS // 2], 0, len(ordered) - 1)
     return int(ordered[reach[0]]), int(ordered[reach[1]])
+
+
+def repeats_often(times: Ints) -> bool:
+    if (times[1:] > times[:-1]).all():
+        return False
+    return bool(np.count_nonzero(np.diff(np.sort(times)) == 0) > len(times) / 10)
 
 
 def check_one_sensor(source: Source, sensor: str, times: Ints, search_path: str) -> None:
@@ -43,13 +48,17 @@ def check_one_sensor(source: Source, sensor: str, times: Ints, search_path: str)
     column = sensor_column(ticks, values, dict(zip(sample["labels"], codes.T, strict=True)))
     if column is None:
         return
-    name, base, id_column = (
-        plpy.quote_literal(text) for text in (source.name + "_fleet", sample["base"], column)
-    )
+    register = query(
+        "SELECT mppostgres.register_hint($1, $2, $3, $4) AS hint",
+        ("oid", source.relation),
+        ("text", source.time_column),
+        ("text[]", source.value_columns),
+        ("text", column),
+    )[0]["hint"]
     raise MixedSensorsError(
         f'series "{source.name}" seems to hold several sensors, told apart by column "{column}"',
         detail="Their readings share times or alternate, so merging them would mine a signal that none gave.",
-        hint=f"SELECT registerSeries({name}, {base}, id_column => {id_column});"
+        hint=register
         if source.id_column is None
         else f'Register a view with one column that joins "{source.id_column}" and "{column}", as id_column.',
     )

@@ -10,7 +10,7 @@ from mppostgres_kernel.arrays import Floats, Ints
 from mppostgres_kernel.series import regularize
 
 from .limits import check_size
-from .mixed_sensors import check_one_sensor
+from .mixed_sensors import check_one_sensor, repeats_often
 from .packing import grouping_sql, packed_sql, unpack
 from .request import Json, Request, Source
 from .series import Series
@@ -20,6 +20,7 @@ from .server import local_settings, query
 # batch costs a scan, so batches grow from the least size to the greatest before they grow in number.
 BATCH_VALUES = 2_000_000, 16_000_000
 USUAL_SCANS = 16
+MOST_CHECKS = 16  # of sensors that may be several; each can cost a scan too
 
 
 @dataclass
@@ -91,15 +92,15 @@ def _read_batch(source: Source, sensors: list[str], search_path: str) -> list[Ro
 
 def read_rows(request: Request, source: Source, sensors: list[str]) -> Iterator[Rows]:
     check_size(source)
-    checked = False
+    checks = 0
     for batch in _batches(source, sensors):
         found = sorted(
             _read_batch(source, batch, request.search_path), key=lambda rows: rows.sensor, reverse=True
         )
-        if found and not checked:
-            checked = True
-            check_one_sensor(source, found[-1].sensor, found[-1].times, request.search_path)
         while found:
+            if not checks or checks < MOST_CHECKS and repeats_often(found[-1].times):
+                checks += 1
+                check_one_sensor(source, found[-1].sensor, found[-1].times, request.search_path)
             yield found.pop()
 
 

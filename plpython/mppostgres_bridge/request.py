@@ -15,6 +15,7 @@ class Source:
 
     relation: int
     name: str
+    time_column: str
     time_type: str
     id_column: str | None
     id_type: str | None

@@ -53,10 +53,13 @@ class StoredPart:
 def stored_part(table: int | None, source: Source, sensor: str) -> StoredPart | None:
     if table is None:
         return None
+    # Only a caller's own parts are found by their key; a search of the readable ones visits every sensor.
     for row in query(
-        "SELECT result_table::text AS table, fingerprint, row_count, covers, state"
-        " FROM mppostgres.readable_part WHERE result_table = $1 AND sensor = $2 AND NOT summary ? 'problem'",
-        ("oid", table),
+        "SELECT result_table::text AS table, fingerprint, row_count, covers, state FROM ("
+        "TABLE mppostgres.own_part UNION ALL SELECT * FROM mppostgres.readable_part"
+        " WHERE NOT pg_has_role(mppostgres.owner_of($1), 'USAGE')"
+        ") part WHERE result_table = $1 AND sensor = $2 AND NOT summary ? 'problem'",
+        ("regclass", table),
         ("text", sensor),
     ):
         return StoredPart(

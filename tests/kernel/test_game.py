@@ -11,6 +11,7 @@ from mppostgres_kernel.groups.game import discover_groups
 from mppostgres_kernel.groups.mixture import fit_mixture, histogram
 from mppostgres_kernel.groups.purity import nearest_events
 from mppostgres_kernel.groups.tree import build_tree
+from mppostgres_kernel.groups.window import event_window
 from mppostgres_kernel.profiles import self_join
 from mppostgres_kernel.series import wholly_idle_windows
 from tests.datasets import dataset
@@ -175,3 +176,12 @@ def test_heartbeats(record, points):
     assert found.count <= 12 and purity(groups, symbols[beats]) >= 0.995
     for symbol in "NV":
         assert np.isin(np.flatnonzero(symbols == symbol), beats).mean() >= 0.85
+
+
+@pytest.mark.parametrize("wander", [0.1, 0.4])
+def test_the_length_of_an_event_is_not_that_of_a_slow_swing(wander):
+    random = np.random.default_rng(0)
+    values = wander * np.sin(np.arange(40_000) / 170) + random.normal(0, 0.02, 40_000)
+    for start in np.cumsum(random.normal(200, 12, 190)).astype(int):
+        values[start : start + 12] += np.hanning(12)
+    assert event_window(values) == pytest.approx(200, rel=0.1)

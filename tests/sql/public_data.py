@@ -14,7 +14,7 @@ def _type_of(name, cell):
         return "integer"
     if cell.isalpha():
         return "text"
-    return "timestamp" if ":" in cell else "date" if cell.count("-") == 2 else "float8"
+    return "timestamp" if ":" in cell else "date" if cell[4:8:3] == "--" else "float8"
 
 
 def load_csv(server, db, table, name):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.processes import levenshtein, planted, process
+from tests.processes import fixed_order, levenshtein, planted, process
 from tests.sql.tables import MINUTE, START, append, column, failure, has_started_python, load, rows, value
 
 
@@ -101,6 +101,7 @@ def test_an_outage_does_not_change_the_frequency(db):
         1 / 120,
         None,
         1 / 120,
+        1 / 120,
     ]
 
 
@@ -129,3 +130,14 @@ def test_scores_against_known_labels(db):
     assert "no column" in failure(db, "SELECT scoreGroups('a', 'spans')").message_primary
     db.execute("TRUNCATE events")
     assert "known label" in failure(db, "SELECT scoreGroups('a', 'events')").message_primary
+
+
+@pytest.mark.parametrize("m", [30, None])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_cycle_that_lacks_its_last_step_deviates(db, seed, m):
+    values, start = fixed_order(seed, ["bump", "ring", "ring", "ring"])
+    load(db, "line", values)
+    first, *others = rows(db, "SELECT * FROM discoverCycles('line', %s::integer)", m)
+    assert len(others) == 129 and first.deviates
+    assert abs(first.starts_at - START - start * MINUTE) < 30 * MINUTE
+    assert min(len(each.symbols) for each in others) >= 5

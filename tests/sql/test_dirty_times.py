@@ -127,7 +127,7 @@ def test_repeated_times_are_merged_whatever_their_order(db, clean):
     stepped_back = f"SELECT ts - (n > 600)::int * interval '1 hour' AS ts, value FROM {NUMBERED}"
     first = findings(db, dirty(db, stepped_back))
     assert findings(db, dirty(db, stepped_back)) == first
-    assert report(db) == [("repeated", 60)]
+    assert report(db) == [("gap", 60), ("repeated", 60)]
 
 
 def test_several_sensors_in_one_table_are_refused_by_name(db, clean):
@@ -170,3 +170,38 @@ def test_a_range_to_mine_and_a_range_of_history(db):
     assert compared.nn_starts_at < until
     assert compared.distance > alone.distance + 2
     assert min(abs((compared.starts_at - START) / MINUTE - fault) for fault in (3200, 3600)) < 30
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        "(timestamptz '2024-10-25 00:00Z' + i * interval '1 minute') AT TIME ZONE 'Europe/Zurich'",
+        "timestamp '2024-01-01' + (i - 30 * (i > 2000)::integer) * interval '1 minute'",
+    ],
+)
+def test_a_clock_that_steps_back_is_no_discord(db, clock):
+    db.execute(
+        f"CREATE TABLE stepped AS SELECT {clock} AS ts, sin(i * pi() / 60) + random() / 20"
+        " + 0.5 * (i BETWEEN 5000 AND 5020)::integer AS level FROM generate_series(1, 6000) i"
+    )
+    assert 4800 < value(db, "SELECT idx FROM discoverDiscords('stepped', 120, 1)") < 5000
+
+
+@pytest.mark.parametrize("fast", ["i < 210000", "i BETWEEN 50000 AND 150000"])
+def test_a_change_of_rate_leaves_no_stretch_out(db, fast):
+    db.execute(
+        "CREATE TABLE rates AS SELECT timestamptz '2024-01-01Z' + i * interval '1 second' AS ts,"
+        " (i NOT BETWEEN 240000 AND 241200)::integer * sin(i / 480.0) + random() / 10 AS level"
+        f" FROM generate_series(0, 360000, 6) i WHERE i % 60 = 0 OR {fast}"
+    )
+    assert 3940 < value(db, "SELECT idx FROM discoverDiscords('rates', '1 hour', 1)") < 4020
+    assert "resampled to a step of 1 minute" in db.notices[-1]
+
+
+@pytest.mark.parametrize("name", ["time", "t"])
+def test_a_time_held_as_a_fraction_is_not_mined_as_the_value(db, name):
+    db.execute(
+        f"CREATE TABLE logged AS SELECT 1.7e9::float8 + i AS {name}, (100 * sin(i / 8.0))::integer AS counts"
+        " FROM generate_series(1, 3000) i"
+    )
+    assert "to_timestamp" in failure(db, "SELECT discoverDiscords('logged', 50)").message_hint

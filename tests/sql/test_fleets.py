@@ -133,3 +133,18 @@ def test_a_sensor_too_large_for_one_value_is_read_in_parts(db, connect, fleet):
     assert rows(other, profile.format("")) == found and not has_started_python(other)
     other.execute("SELECT dropProfile('ts_plant')")
     assert rows(other, profile.format(", store => false")) == found
+
+
+def test_hints_lead_from_a_mixed_table_to_an_answer(db, fleet):
+    db.execute("CREATE TABLE mixed AS SELECT *, -value AS negated FROM readings")
+    series = "mixed"
+    for _ in range(2):
+        hint = failure(db, "SELECT discoverDiscords(%s, 50)", series).message_hint
+        series = value(db, hint[hint.index("SELECT") : hint.index(";")])
+    assert value(db, "SELECT count(*) FROM discoverDiscords(%s, 50, 1)", series) == 3
+
+
+def test_a_later_sensor_that_is_two_is_refused(db, fleet):
+    db.execute("ALTER TABLE readings ADD metric text DEFAULT 'flow'")
+    db.execute("INSERT INTO readings SELECT ts, 'c', 100 + value, 'heat' FROM c")
+    assert '"metric"' in failure(db, "SELECT discoverDiscords('ts_plant', 50)").message_primary

@@ -139,7 +139,7 @@ def test_a_fleet_has_groups_for_each_sensor(db):
     assert "sensors skipped: 3" in db.notices[-1]
     alone = rows(db, "SELECT * FROM discoverMotifGroups('y', 64)")
     assert [each[:-2] for each in found if each.sensor == "2"] == [each[:-2] for each in alone]
-    assert "3 sensors" in failure(db, "SELECT dropGroup('ts_plant', 'A')").message_primary
+    assert "2 sensors" in failure(db, "SELECT dropGroup('ts_plant', 'A')").message_primary
     assert "sensor" in failure(db, "SELECT dropGroup('ts_plant', 'A', sensor => 9)").message_primary
     db.execute(
         "SELECT dropGroup('ts_plant', 'A', sensor => 1); SELECT shiftGroup('ts_plant', 'A', 1, sensor => 2)"
@@ -233,3 +233,23 @@ def test_edits_outlast_a_dump_a_rename_and_the_extension(db, connect, server, da
     assert rows(db, "TABLE mppostgres.groups") == []
     db.execute("DROP EXTENSION mppostgres")
     assert rows(db, STORED) == stored and value(db, "SELECT count(*) FROM log") == 2
+
+
+def test_symbols_follow_new_rows_until_the_groups_are_edited(db):
+    values, _, _ = machine(db)
+    symbols = "SELECT count(*) FROM motifSymbols('a', unlabeled => false)"
+    db.execute(DISCOVER)
+    append(db, "a", again(values, 1), len(values))
+    assert value(db, symbols) == value(db, "SELECT count(*) FROM mg_a_64") == 72
+    db.execute("SELECT nameGroup('a', 'A', 'fill')")
+    append(db, "a", again(values, 2), 2 * len(values))
+    assert value(db, symbols) == 72 and "labelPatterns" in db.notices[-1]
+
+
+def test_an_edit_from_an_old_snapshot_is_told_to_run_again(db, connect):
+    machine(db)
+    db.execute(f"{DISCOVER}; SELECT nameGroup('a', 'C', 'first')")
+    late = connect()
+    late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM mg_a_64")
+    db.execute("SELECT nameGroup('a', 'A', 'fill')")
+    assert failure(late, "SELECT nameGroup('a', 'B', 'work')").sqlstate == "40001"

@@ -29,7 +29,8 @@ def mine_file(server, db, name):
             found = rows(
                 db, "SELECT * FROM discoverDiscords('series', channel => %s, store => false)", channel
             )
-            assert len(found) == 3, (name, channel, db.notices[-1])
+            # Only idle spans may leave room for fewer.
+            assert len(found) == 3 or found and "idle windows" in db.notices[-1], (name, channel)
             assert all(math.isfinite(number) for each in found for number in [each.score, *each.subsequence])
     db.execute("DROP TABLE series")
 

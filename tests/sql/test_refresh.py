@@ -121,7 +121,7 @@ def test_a_failure_is_recorded_and_the_rest_are_committed_one_by_one(db):
     db.execute("CALL refreshProfiles()")
     assert rows(db, "SELECT series, row_count, last_error FROM mppostgres.status ORDER BY 1") == [
         ("a", 1961, None),
-        ("b", 1951, 'series "b" has no numeric column to mine'),
+        ("b", 1951, 'column "value" of "b" has type text, which cannot be mined'),
         ("c", 1961, None),
     ]
     assert value(db, "SELECT count(DISTINCT xmin::text) FROM mppostgres.result_entry") == 3

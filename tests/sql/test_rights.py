@@ -228,3 +228,23 @@ def test_objects_on_the_search_path_replace_none_of_ours(db, secret):
     db.execute("UPDATE fleet SET value = -value")
     db.execute("CALL refreshProfiles()")
     assert set(column(db, "SELECT last_error FROM mppostgres.status")) == {None}
+
+
+def test_default_privileges_follow_the_source(db, login, secret):
+    reader = login("SELECT ON secret")
+    db.execute(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {reader.info.user}")
+    db.execute("CREATE VIEW mine AS SELECT * FROM secret WHERE current_user = 'postgres'")
+    db.execute("SELECT FROM matrixProfile('mine', 50); SELECT FROM discoverCycles('secret', 48)")
+    assert failure(reader, "TABLE mp_mine_50").sqlstate == "42501"
+    assert rows(reader, "TABLE mp_secret_48") and rows(reader, "TABLE cy_secret_48")
+
+    db.execute(f"REVOKE SELECT ON secret FROM {reader.info.user}")
+    append(db, "secret", wave(100), 2000)
+    db.execute("SELECT FROM discoverCycles('secret', 48)")
+    for table in ("mp_secret_48", "mg_secret_48", "cy_secret_48"):
+        assert failure(reader, f"TABLE {table}").sqlstate == "42501"
+
+
+def test_a_column_that_takes_anothers_name_shows_nothing_of_it(db, login, secret):
+    db.execute("ALTER TABLE secret RENAME value TO hidden; ALTER TABLE secret ADD value float8")
+    assert visible(login("SELECT (ts, value) ON secret")) == ["mppostgres.readable_series", "mppostgres.tsd"]

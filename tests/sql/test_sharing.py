@@ -42,6 +42,12 @@ def test_the_work_limit_counts_points_after_downsampling(db):
     assert value(db, "SELECT count(*) FROM matrixProfile('noise', 100, every => 100)") == 902
 
 
+def test_a_limit_counts_the_points_that_a_finer_step_adds(db):
+    load(db, "a", wave())
+    db.execute("UPDATE mppostgres.settings SET max_pairs = 1e7")
+    assert failure(db, "SELECT matrixProfile('a', 50, every => '2 s', max_gap => 100)").sqlstate == "54000"
+
+
 def test_a_long_call_shows_its_progress(db, connect):
     noise_table(db, "noise", 2_000_000)
     db.execute("UPDATE mppostgres.settings SET threads = 2")  # so that the call lasts, on any machine

@@ -66,9 +66,8 @@ def test_from_a_series_to_its_findings(db, open_page):
     page.get_by_label("Sensor").select_option("2")
     assert set(drawn(page, "Signal", "y", "values.includes(18)")) == set(range(2, 19, 2))
 
-    db.execute("UPDATE mppostgres.settings SET threads = 1")
     page.get_by_label("Series").select_option("long")
-    drawn(page, "Signal", "x", "values.at(-1) > 399000 && values.at(-1) <= 400000")
+    drawn(page, "Signal", "x", "values.at(-1) > 798000 && values.at(-1) <= 800000")
     page.get_by_label("m: points or an interval").fill("100")
     press(page, "Mine")
     expect(page.get_by_text(re.compile(r"Discords: \d+%, \d+ s left"))).to_be_visible()

@@ -25,7 +25,7 @@ STANDBY = 0.005
 # A period shorter than this share of the usual one is a pause or a knock.
 BRIEF = 0.02
 BANDS = 256
-STILL_POINTS = 32
+STILL_POINTS, MID_RANGE = 16, 0.1
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,10 @@ def find_on_off_periods(values: Floats, m: int | None = None) -> Periods:
             hint="Pass a smaller m, or a longer range.",
         )
     readings = _scaled(values[present])
-    # A slow machine may also rest in the middle of its range.
-    split = _best_split(_views(readings), m) or _best_split([np.abs(readings - _stillest_level(readings))], m)
+    split = _best_split(_views(readings), m)
+    if split is None or split.doubt > CLEAR:
+        splits = filter(None, [split, _best_split(_swing(readings), m)])
+        split = min(splits, key=lambda each: each.doubt, default=None)
     if split is None:
         raise DataError(
             "the series does not fall into a quiet state and an active one",
@@ -112,11 +114,14 @@ def _views(readings: Floats) -> Iterator[Floats]:
         yield _scaled(np.fft.irfft(bands.ravel(), size)[: len(readings)])
 
 
-def _stillest_level(readings: Floats) -> float:
+def _swing(readings: Floats) -> Iterator[Floats]:
+    """The distance from the stillest level, for a slow machine that rests in the middle of its range."""
     size = min(STILL_POINTS, len(readings))
     blocks = readings[: len(readings) // size * size].reshape(-1, size)
-    wobble = blocks.var(axis=1)
-    return float(np.median(blocks[wobble <= np.quantile(wobble, 0.1)]))
+    means, wobble = blocks.mean(axis=1), blocks.var(axis=1)
+    level = np.median(means[wobble <= np.quantile(wobble, 0.1)])
+    if np.quantile(means, 0.01) < level - MID_RANGE:
+        yield np.abs(readings - level)
 
 
 def _split(signal: Floats, block: int) -> _Split | None:

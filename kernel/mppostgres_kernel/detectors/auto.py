@@ -11,11 +11,13 @@ from .agreement import residuals
 from .contract import MIN_POINTS, Sample, Scores
 from .evidence import Evidence, stretches, typical, weigh
 from .moving import spread, window_means
+from .plain_faults import set_aside
 
 View = Callable[[Floats, int, int], Floats]
 
 WINDOWS_PER_SERIES = 12
 SHORTEST_SHAPE, SHORTEST_STILLNESS = 8, 16
+PLAIN_SCORE = 1.5
 JOINS = (views.shape, views.course)
 # Below the limit, a point ranks mostly by the trouble around it: a fault is wider than its peak.
 SURROUNDINGS_PER_SERIES, SURROUNDINGS_WEIGHT, VIEWS_IN_TROUBLE = 16, 0.7, 8
@@ -36,6 +38,7 @@ def plan(count: int) -> list[tuple[View, int]]:
 
 def auto(sample: Sample) -> Scores:
     verdict = _Verdict(len(sample.rows), sample.grid.shape[1])
+    sample, faulty = set_aside(sample)
     steps, unexplained = plan(len(sample.grid)), residuals(sample)
     # For progress: a join's cost falls with its window, since the series is averaged down.
     costs = np.cumsum([0, *(1 + (1000 / window if view in JOINS else 0) for view, window in steps)])
@@ -49,7 +52,9 @@ def auto(sample: Sample) -> Scores:
         if np.count_nonzero(channels) >= max(len(channels) // 4, MIN_POINTS):
             measure = np.sqrt(np.nansum(squares, axis=0) / np.where(channels, channels, np.nan))
             verdict.hear(weigh(measure, sample.healthy, window), window, squares)
-    return Scores(verdict.score(), 1.0, {}, verdict.blame.T)
+    score, plain = verdict.score(), faulty.any(axis=0)
+    verdict.blame[:, plain] = faulty[:, plain]
+    return Scores(np.where(plain, np.maximum(score, PLAIN_SCORE), score), 1.0, {}, verdict.blame.T)
 
 
 def _squared_ratios(sample: Sample, grid: Floats, view: View, window: int) -> Floats:

@@ -13,6 +13,7 @@ UNLABELLED = -1
 # In pattern lengths: the shortest gap that can part two cycles, and what does when all gaps are alike.
 SHORTEST_REST, DEFAULT_REST = 0.5, 2.0
 CLEAR_RATIO = 1.8  # between long and short gaps, each counted with its pattern
+RARE = 0.05
 MAX_UNLABELLED = 10  # symbols for one stall
 MAX_WORK = 2e11  # pairs of symbols, where a comparison costs at least 100
 BATCH_WORK = 2e8
@@ -59,7 +60,9 @@ def find_cycles(
     oddness = np.abs(np.log((ends - starts + 1) / np.median(ends - starts + 1))) * ~(cut_start | cut_end)
     rank = np.argsort(np.lexsort((-oddness, occurrences, -distance)))
     low, high = np.quantile(distance, [0.25, 0.75])
-    deviates = distance > high + max(1, 1.5 * (high - low))
+    # One wrong symbol counts only in a process that otherwise keeps to the same few words.
+    tolerated = 0 if np.mean(distance > 0) <= RARE else max(1, 1.5 * (high - low))
+    deviates = distance > high + tolerated
     return Cycles(
         starts, ends, words, ~(cut_start | cut_end), occurrences, distance, neighbour, rank, deviates
     )

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, Mask
 from ..series.runs import run_mask
 from . import shapes
 from .cutting import best_cut
-from .extraction import settle
+from .extraction import lengths_without_overlap, settle
 from .templates import Template, find_matches, learn_template
 from .tree import distinct_groups
 
@@ -20,6 +20,7 @@ EXCESS_MISFIT = (0.01, 0.05)  # the least and the most correlation that it may l
 MEAN_MISFIT = 0.03  # the correlation that their mean may lack
 COMMON = 0.08  # of the patterns
 RARE_HANDICAP = 2
+MOST_LOSS = 1.2  # of explained energy, that shifting whole groups may cost
 VOTERS = 60  # patterns that decide where a shape is best cut
 
 
@@ -36,6 +37,28 @@ def mend_phase(
 
     A pattern like no other is dropped unless `keep_lone`. With `recut`, a whole group may shift.
     """
+    in_place = _mend(values, starts, m, allowed, keep_lone, recut=False)
+    if not recut or not len(in_place):
+        return in_place
+    # Where shapes always come in one order, a window across two recurs as well as either, and may oust them.
+    shifted = _mend(values, starts, m, allowed, keep_lone, recut=True)
+    ousted = _explained(values, in_place, m) > MOST_LOSS * _explained(values, shifted, m)
+    return in_place if ousted else shifted
+
+
+def _explained(values: Floats, starts: Ints, m: int) -> float:
+    """How much of the signal's energy the common shapes account for."""
+    energy = shapes.amplitudes(values, starts, m) ** 2
+    energy = np.minimum(energy, np.quantile(energy, 0.95)) * lengths_without_overlap(starts, m)
+    total = 0.0
+    for rows in distinct_groups(values, starts, m):
+        if len(rows) >= COMMON * len(starts):
+            misfit = shapes.distances_to(shapes.mean_shape(values, starts[rows], m), values, starts[rows])
+            total += (energy[rows] * np.maximum(1 - misfit**2 / (2 * m), 0) ** 2).sum()
+    return total
+
+
+def _mend(values: Floats, starts: Ints, m: int, allowed: Mask, keep_lone: bool, recut: bool) -> Ints:
     for _ in range(ROUNDS):
         before = starts
         starts, templates = _unify(values, starts, m, allowed, keep_lone, recut)

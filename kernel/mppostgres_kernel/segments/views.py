@@ -12,6 +12,7 @@ from ..arrays import Floats
 
 SHAPE_POINTS = 24
 SLOPE_POINTS = 12
+WANDER = 4  # window lengths
 FEWEST_WINDOWS = 24  # that must fit end to end in the series, for a length to be tried
 
 
@@ -27,12 +28,24 @@ class View:
         return self.factor * self.m
 
     def of(self, values: Floats) -> Floats:
-        averaged = values[: len(values) // self.factor * self.factor].reshape(-1, self.factor).mean(axis=1)
+        averaged = _delayed(values, self.factor, self.m).reshape(-1, self.factor).mean(axis=1)
         return averaged if self.by_shape else np.diff(averaged, prepend=averaged[:1])
 
     def centre(self, offset: Floats) -> Floats:
         """Where in the series the middle of the view's window at `offset` lies."""
         return (offset + (self.m if self.by_shape else self.m - 1) / 2) * self.factor
+
+
+def _delayed(values: Floats, factor: int, m: int) -> Floats:
+    """The whole groups of `factor` values, delayed by up to one group, and by an amount that wanders.
+
+    Where the period is nearly a whole number of points, the instants of sampling drift slowly through the
+    cycle. Each window would then fit those near it in time best, as if the series kept changing.
+    """
+    places = np.arange(len(values) // factor * factor)
+    knots = np.arange(0, len(values) + WANDER * m * factor, WANDER * m * factor)
+    delay = np.interp(places, knots, np.random.default_rng(0).uniform(-0.5, 0.5, len(knots)))
+    return np.interp(places + factor * delay, np.arange(len(values)), values)
 
 
 def choose_views(size: int, m: int | None) -> list[View]:

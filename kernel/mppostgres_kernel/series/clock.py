@@ -23,6 +23,7 @@ ORDINARY = 4
 SAME_STEP = 0.03
 # Jitter blurs the measured step by this share at most: 59.998 seconds is a minute.
 BLUR = 0.01
+FEWEST_SLOW_ROWS, LEAST_SLOW_SHARE = 50, 0.1  # in one stretch; the share is of the recorded time
 SAMPLE = 16_384
 PHASES = 1000
 
@@ -72,6 +73,20 @@ def find_clock(spacings: Floats, every: int | None, calendar: bool) -> Clock | N
         return None
     nominal = round_step((1 - BLUR) * clock.step, calendar)
     return replace(clock, step=nominal) if nominal <= (1 + BLUR) * clock.step else clock
+
+
+def slower_spacing(clock: Clock, spacings: Floats, max_gap: int) -> float | None:
+    """The spacing of the rows where the rate was far lower for long, so that all of that would be gaps."""
+    starts, stops = find_runs(clock.advances > max(max_gap + 1, ORDINARY))
+    many = stops - starts >= FEWEST_SLOW_ROWS
+    if not many.any():
+        return None
+    starts, stops = starts[many], stops[many]
+    spacing = wide_spacing(spacings[run_offsets(starts, stops)])
+    elapsed = np.append(0, np.cumsum(np.minimum(spacings, spacing)))
+    shares = (elapsed[stops] - elapsed[starts]) / elapsed[-1]
+    # A logger that slows down every night has many short such stretches, and its days keep their detail.
+    return spacing if shares[shares > LEAST_SLOW_SHARE].sum() > 2 * LEAST_SLOW_SHARE else None
 
 
 def is_patchy(clock: Clock, spacings: Floats, max_gap: int) -> bool:

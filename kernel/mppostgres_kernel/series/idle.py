@@ -10,11 +10,16 @@ from ..arrays import Floats, Ints, Mask
 from ..execution import checkpoint
 from .runs import find_runs, run_mask, run_offsets
 from .shapeless import are_rough, hold_noise, is_few_counts, resolution
+from .window import SHORTEST, find_period
 
 # As shares of the activity's range: an idle span's windows reach QUIET at most, and TINY on average.
 QUIET = 1 / 3
 TINY = 1 / 5
 EVEN = 4
+# A window this small can be judged on its own, though one window is little evidence.
+MINUTE = 1 / 30
+CLOSE = 0.25  # how well a cycle must repeat to count as a shape
+BLIP, FEWEST_BURSTS = 1 / 50, 8
 # Fewer points can be quiet, or equal, by chance.
 SHORTEST_SPAN = 20
 
@@ -53,7 +58,8 @@ def wholly_idle_windows(values: Floats, m: int) -> Mask:
         if not (ranges <= QUIET * activity).any():
             return np.zeros(len(ranges), dtype=np.bool_)
         idle = _in_idle_spans(values, m, ranges, activity)
-        idle |= _lone_jitter(values, m, ranges, ~idle & (ranges <= TINY * activity))
+        small = (ranges <= MINUTE * activity) | (ranges <= TINY * activity) & _beside_an_event(ranges, m)
+        idle |= _lone_jitter(values, m, ranges, ~idle & small)
         return idle | _ripples(values, m, ranges, idle)
 
 
@@ -72,6 +78,9 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
         tiny = (usual <= TINY * activity) & (widest <= EVEN * usual)
         # In a span of integers, a count is 1 whatever the rest of the series does.
         coarse = is_few_counts(own, firsts, count) | is_few_counts(own, firsts, 1)
+        # A wave of a few counts is still a wave, unless it only toggles its last digit.
+        for span in np.flatnonzero(coarse & (usual > 1.5 * min(count, 1)) & (lengths > 4 * m)):
+            coarse[span] = (find_period(values[starts[span] : stops[span] + m - 1], CLOSE) or 0) < SHORTEST
         noise = np.repeat(tiny, lengths) & hold_noise(values, starts, stops, own, m)
         found = (np.repeat(coarse, lengths) | noise) & np.repeat(lengths + m > SHORTEST_SPAN, lengths)
         idle[windows[found]] = True
@@ -81,9 +90,14 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
     return idle
 
 
-def _lone_jitter(values: Floats, m: int, ranges: Floats, tiny: Mask) -> Mask:
+def _beside_an_event(ranges: Floats, m: int) -> Mask:
+    around = np.pad(ranges, m)
+    return (np.fmax(around[: -2 * m], around[2 * m :]) > EVEN * ranges) & (m >= SHORTEST_SPAN)
+
+
+def _lone_jitter(values: Floats, m: int, ranges: Floats, small: Mask) -> Mask:
     """Jitter in a short pause or on a short plateau, which is too brief to be judged as a span."""
-    offsets = np.flatnonzero(tiny)
+    offsets = np.flatnonzero(small)
 
     def alike(windows_away: int) -> Mask:
         ratio = np.take(ranges, offsets + windows_away * m, mode="clip") / ranges[offsets]
@@ -100,14 +114,16 @@ def _lone_jitter(values: Floats, m: int, ranges: Floats, tiny: Mask) -> Mask:
 
 
 def _ripples(values: Floats, m: int, ranges: Floats, idle: Mask) -> Mask:
-    """Short stretches beside idle ones that are hardly any louder: more of the same jitter."""
+    """Short stretches beside idle ones that are hardly any louder, or mere blips beside the other bursts."""
     starts = np.flatnonzero(np.diff(idle, prepend=~idle[0]))
     lengths = np.diff(starts, append=len(idle))
     # An idle span's last windows already hold the foot of what follows, so its mean is the measure.
     levels = np.pad(np.add.reduceat(ranges, starts) / lengths, 1)
-    slight = np.maximum.reduceat(ranges, starts) < 2 * np.maximum(levels[:-2], levels[2:])
-    ripple = ~idle[starts] & slight & (lengths < 3 * m)
+    peaks, brief = np.fmax.reduceat(ranges, starts), ~idle[starts] & (lengths < 3 * m)
+    ripple = brief & (peaks < 2 * np.maximum(levels[:-2], levels[2:]))
     ripple[ripple] = are_rough(values, (starts + lengths // 2)[ripple], m)
+    if len(bursts := peaks[~idle[starts] & (peaks > 0)]) >= FEWEST_BURSTS:
+        ripple |= brief & (peaks < BLIP * np.quantile(bursts, 0.75, method="lower"))
     return np.repeat(ripple, lengths)
 
 

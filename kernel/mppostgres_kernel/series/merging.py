@@ -4,9 +4,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..execution import checkpoint
-from .runs import run_offsets
+from .runs import find_runs, run_mask, run_offsets
 
 BATCH_GROUPS = 16_384
+CHANCE_RUN = 3
+CONFLICT = 1.5  # times the usual move from one point to the next, which noise alone does not exceed
 
 
 def group_means(values: Floats, starts: Ints) -> Floats:
@@ -34,3 +36,27 @@ def distinct_means(values: Floats, starts: Ints) -> Floats:
             column[1:][(column[1:] == column[:-1]) & (groups[1:] == groups[:-1])] = np.nan
             merged[shared, channel] = group_means(column, np.cumsum(sizes[shared]) - sizes[shared])
     return merged
+
+
+def blank_conflicts(merged: Floats, values: Floats, starts: Ints, max_gap: int) -> None:
+    """Blank each long run of groups in which two different stretches of the signal were given the same times.
+
+    Their mean would be a shape that no sensor gave. Where most times repeat, they are only coarse.
+    """
+    shared = np.diff(starts, append=len(values)) > 1
+    firsts, stops = find_runs(shared)
+    long = stops - firsts > max(max_gap, CHANCE_RUN)
+    firsts, stops = firsts[long], stops[long]
+    if not len(firsts) or shared.mean() > 0.5:
+        return
+    groups, lengths = run_offsets(firsts, stops), stops - firsts
+    for channel, readings in zip(merged.T, values.T / 2, strict=True):
+        checkpoint()
+        moves = np.abs(np.diff(np.where(shared, np.nan, channel / 2)))
+        if not len(moves := moves[~np.isnan(moves)]):
+            continue
+        usual = np.minimum(moves, np.quantile(moves, 0.95))
+        spread = (np.fmax.reduceat(readings, starts) - np.fmin.reduceat(readings, starts))[groups]
+        apart = np.add.reduceat(spread > CONFLICT * (usual / len(usual)).sum(), np.cumsum(lengths) - lengths)
+        conflicting = 2 * apart > lengths
+        channel[run_mask(firsts[conflicting], stops[conflicting], len(channel))] = np.nan

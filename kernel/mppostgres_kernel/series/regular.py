@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import DataError, InputError
 from ..execution import checkpoint
-from .clock import SAME_STEP, find_clock, is_patchy, usual_spacing, wide_spacing
+from .clock import SAME_STEP, find_clock, is_patchy, slower_spacing, usual_spacing, wide_spacing
 from .gaps import close_gaps
-from .merging import distinct_means, group_means
+from .merging import blank_conflicts, distinct_means, group_means
 from .points import Points, Spans
 from .rows import usable_rows
 from .runs import find_runs
@@ -43,6 +43,8 @@ def regularize(
     def gap_limit(step: float) -> int:
         return max_gap if max_gap_ticks is None else int(max_gap_ticks / step + SAME_STEP)
 
+    if clock and not every and (slower := slower_spacing(clock, distinct, gap_limit(clock.step))):
+        every = round_step(0.9 * slower, calendar)
     if clock and not every and is_patchy(clock, distinct, gap_limit(clock.step)):
         clock = None
     checkpoint()
@@ -55,7 +57,9 @@ def regularize(
         starts, stops = find_runs(~moves)
         issues["repeated"] = Spans(*_join_repeats(times, starts, stops))
         firsts = np.flatnonzero(np.concatenate([[True], moves]))
-        times, values = times[firsts], distinct_means(values, firsts)
+        merged = distinct_means(values, firsts)
+        blank_conflicts(merged, values, firsts, gap_limit(clock.step) if clock else max_gap)
+        times, values = times[firsts], merged
 
     if clock and (not every or clock.ticks_every(every)):
         step, advances = clock.step, clock.advances

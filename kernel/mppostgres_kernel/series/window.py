@@ -40,6 +40,14 @@ def choose_window(values: Floats) -> int:
     return fallback or min(WITHOUT_PERIOD[0], _room(values))
 
 
+def find_period(values: Floats, most_misfit: float = 1.0) -> int | None:
+    """The period of the first values, if it leaves at most that share of the variogram's height."""
+    sample = values[:SAMPLE]
+    variogram = _variogram(_tame(sample))
+    period = _period(variogram, int(np.isfinite(sample).sum()))
+    return period if period and variogram[period] <= most_misfit * variogram[:period].max() else None
+
+
 def _room(values: Floats) -> int:
     """The longest window that leaves plenty of windows in the runs that hold most of the points."""
     starts, stops = find_runs(np.isfinite(values))

@@ -9,9 +9,11 @@ from mppostgres_kernel.detectors import PARAMETERS, Detection, detect
 from mppostgres_kernel.detectors.contract import too_little_health
 from mppostgres_kernel.errors import LimitError
 
+from ..listing import span_points
 from ..outcome import Outcome
 from ..request import Json, Request
 from ..series import Series
+from ..stored import stored_part
 
 # So many of each list are stored unless more are asked for, which keeps a noisy result small.
 STORED_DEPTH = 1000
@@ -35,8 +37,11 @@ def mine(request: Request, series: Series) -> Outcome:
         "intervals": (len(found.intervals.first), _intervals),
         "patterns": (int(found.pattern.max()) + 1, _patterns),
     }
+    before = stored_part(request.previous if request.storing else None, series.source, series.sensor)
+    depths = outcome.state["depths"] = before.depths if before else {}
     for name, (count, describe) in lists.items():
-        depth = _depth(request, name, count)
+        depth = _depth(request, name, count, depths.get(name, 0))
+        depths[name] = max(depths.get(name, 0), request.wanted.get(name, 0))
         outcome.findings[name] = describe(series, found, depth) if depth else []
         outcome.covers[name] = depth if depth < count else np.iinfo(np.int32).max
     if healthy == len(found.score):
@@ -48,13 +53,11 @@ def mine(request: Request, series: Series) -> Outcome:
 
 def _parameters(request: Request, series: Series) -> Json:
     """The method's parameters, with lengths as counts of points."""
-
-    def plain(value: object) -> object:
-        if not isinstance(value, dict):
-            return value
-        return value["count"] if "count" in value else round(value["ticks"] / (series.points.step or 1))
-
-    return {name: plain(value) for name, value in request.options.items() if name in PARAMETERS}
+    return {
+        name: span_points(request, series, name) if isinstance(value, dict) else value
+        for name, value in request.options.items()
+        if name in PARAMETERS
+    }
 
 
 def _healthy_points(request: Request, series: Series) -> int:
@@ -75,8 +78,9 @@ def _chosen(method: str, found: Detection, given: Json) -> list[str]:
     return [f"{method} with {', '.join(chosen)}"] if chosen else []
 
 
-def _depth(request: Request, name: str, count: int) -> int:
-    depth = min(count, max(request.wanted.get(name, 0), STORED_DEPTH if request.storing else 0))
+def _depth(request: Request, name: str, count: int, asked_before: int) -> int:
+    kept = min(max(asked_before, STORED_DEPTH), LONGEST_LIST) if request.storing else 0
+    depth = min(count, max(request.wanted.get(name, 0), kept))
     if depth > LONGEST_LIST:
         raise LimitError(
             f"there are {count:,} {name}, and a call returns at most {LONGEST_LIST:,}",

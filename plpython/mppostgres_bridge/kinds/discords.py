@@ -6,6 +6,7 @@ from mppostgres_kernel.arrays import Mask
 from mppostgres_kernel.mining import Discord, find_discords
 
 from ..findings import add_lists, describe_discords
+from ..listing import DEFAULT_K
 from ..outcome import Outcome
 from ..request import Json, Request
 from ..series import Series
@@ -33,7 +34,7 @@ def mine(request: Request, series: Series) -> Outcome:
         request,
         series,
         outcome,
-        depths or ({} if request.wanted else {"discords": 3}),
+        depths or ({} if request.wanted else {"discords": DEFAULT_K}),
         {"discords": discords},
     )
     offsets = np.array(sorted(rows), np.int64)

@@ -1,7 +1,7 @@
 """The join profile: each window of one series against all windows of another."""
 
 from mppostgres_kernel.profiles import Profile, ab_join, update_ab_join
-from mppostgres_kernel.series.regular import SAME_STEP
+from mppostgres_kernel.series.clock import SAME_STEP
 
 from ..blocks import describe_blocks, window_origins
 from ..outcome import Outcome

@@ -5,11 +5,11 @@ import numpy as np
 from mppostgres_kernel.arrays import Floats, Mask
 from mppostgres_kernel.errors import InputError
 from mppostgres_kernel.questions.matches import find_matches
+from mppostgres_kernel.series.clock import SAME_STEP
 
 from ..outcome import Outcome
 from ..request import Request
 from ..series import Series
-from .join import SAME_STEP
 
 THREAD_SAFE = True
 SHORTEST_QUERY = 3

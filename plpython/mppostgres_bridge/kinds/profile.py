@@ -70,7 +70,9 @@ def mine(request: Request, series: Series) -> Outcome:
     if masks := _history_masks(request, series):
         offsets = offsets[masks["queries"][offsets]]
     outcome = profile_outcome(request, series, profile_columns(series, profile, offsets), before)
-    if np.isnan(profile.distance).all():
+    if masks and not masks["candidates"].any():
+        outcome.remarks.append(f"the history range holds no window of {request.m} points")
+    elif np.isnan(profile.distance).all():
         outcome.remarks.append(f"no two windows of {request.m} points are apart, free of gaps and not flat")
 
     def discords(k: int, skip: Mask | None) -> list[Json]:

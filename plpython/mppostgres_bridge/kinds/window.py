@@ -1,10 +1,12 @@
 """Turns an m that is an interval, or left out, into a count of points."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from mppostgres_kernel.arrays import Floats
 from mppostgres_kernel.errors import InputError
+from mppostgres_kernel.groups.window import event_window, step_window
 from mppostgres_kernel.series import choose_window
 
 from ..outcome import Outcome
@@ -12,6 +14,7 @@ from ..request import Request
 from ..series import Series
 
 SAMPLED_SENSORS = 15
+CHOOSERS = {"period": choose_window, "event": event_window, "step": step_window}
 
 
 def _count(ticks: int, fleet: Iterator[Series]) -> int:
@@ -30,11 +33,11 @@ def _count(ticks: int, fleet: Iterator[Series]) -> int:
     return min(steps)
 
 
-def _choose(fleet: Iterator[Series]) -> int:
+def _choose(fleet: Iterator[Series], choose: Callable[[Floats], int]) -> int:
     """The median choice, in which a new or stuck sensor, whose value has seldom changed, has little say."""
     choices, weights = [], []
     for series in fleet:
-        choices.append(choose_window(series.values))
+        choices.append(choose(series.values))
         weights.append(1 + np.count_nonzero(np.abs(np.diff(series.values / 2)) > 0))
         if len(choices) == SAMPLED_SENSORS:
             break
@@ -43,5 +46,6 @@ def _choose(fleet: Iterator[Series]) -> int:
 
 
 def mine_all(request: Request, fleet: Iterator[Series]) -> Outcome:
-    m = _count(request.span["ticks"], fleet) if request.span else _choose(fleet)
+    choose = CHOOSERS[request.wanted.get("window", "period")]
+    m = _count(request.span["ticks"], fleet) if request.span else _choose(fleet, choose)
     return Outcome(findings={"window": [{"m": m}]})

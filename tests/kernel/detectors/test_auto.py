@@ -105,3 +105,20 @@ def test_moving_averages():
     expected = [np.nanmean(window) if np.isnan(window).sum() <= 2 else np.nan for window in windows]
     np.testing.assert_allclose(window_means(values, 4), expected)
     np.testing.assert_allclose(spread(np.arange(5.0), 2), [0.5, 0.5, 1.5, 2.5, 3.5, 3.5])
+
+
+@pytest.mark.parametrize(("channels", "start", "stop"), [(8, 2000, 2300), (40, 2000, 2300), (1, 1200, 3000)])
+def test_a_frozen_channel_is_flagged_among_many_and_however_long(channels, start, stop):
+    values = np.random.default_rng(0).normal(size=(3000, channels))
+    values[start:stop, 0] = values[start, 0]
+    found = detect(values)
+    assert np.array_equal(np.flatnonzero(found.is_anomaly), np.arange(start, stop))
+    assert found.intervals.channels[0, 0] == 0
+
+
+@pytest.mark.parametrize("count", [8, 40])
+def test_many_wild_values_are_flagged_unless_they_keep_time(count):
+    values, places = wave(), np.random.default_rng(0).choice(np.arange(50, 2950, 10), count, replace=False)
+    values[places] += 20
+    assert np.array_equal(np.flatnonzero(detect(values).is_anomaly), np.sort(places))
+    assert not detect(wave() + 20 * (np.arange(len(values)) % 80 == 0)).is_anomaly.any()

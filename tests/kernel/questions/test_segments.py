@@ -34,6 +34,8 @@ REGIMES = {
     "trend": [sine(2000, 40) + np.arange(2000) / 200],
     "constant": [np.ones(500)],
     "error codes": [cases(n=2000)["many_error_codes"]],
+    "a period of nearly 50 points": [sine(6000, 50.01, 0)],
+    "a period of nearly 20 points": [sine(6000, 20.003, 0.01)],
     "level": [noise(700), noise(1300) + 3],
     "level and back": [sine(800, 40), sine(400, 40) + 5, sine(800, 40)],
     "variance": [noise(1200), noise(800, 3)],

@@ -171,3 +171,15 @@ def test_a_stuck_sensor():
 )
 def test_a_coarse_sensor_a_switch_and_an_appliance_are_not_stuck(values):
     assert not len(stuck_spans(values.astype(float))[0])
+
+
+def test_a_wave_of_a_few_counts_beside_a_loud_stretch_is_not_idle():
+    values = np.where((t > 1000) & (t < 1500), 100 * wave(), np.round(2 * np.sin(t * np.pi / 30)))
+    assert not idle_windows(values, 60).any()
+
+
+def test_a_blip_between_real_bursts_is_idle():
+    values, starts = np.zeros(len(t)), np.arange(200, 7800, 200)
+    for start, height in zip(starts, np.resize([2500.3, 1900.7, 7.3], len(starts)), strict=True):
+        values[start : start + 3] = height * np.array([0.4, 1, 0.7])
+    assert idle_windows(values, 20)[starts - 8].tolist() == [place % 3 == 2 for place in range(len(starts))]

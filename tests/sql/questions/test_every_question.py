@@ -89,7 +89,7 @@ def test_work_past_the_limit_is_refused(db):
 @pytest.mark.long
 @pytest.mark.parametrize("call", [call for call in EACH_SENSOR + TOGETHER if "findMatches" not in call])
 def test_a_cancel_lands_within_a_second(db, connect, call):
-    noise_table(db, "noise", 600_000)
+    noise_table(db, "noise", 6_000_000 if "Segments" in call else 600_000)  # that one is linear
     db.execute("UPDATE mppostgres.settings SET threads = 1")  # so that a call lasts, on any machine
     worker = connect()
     running = in_background(worker, select(call, "noise"))
