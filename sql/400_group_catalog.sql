@@ -8,7 +8,7 @@ CREATE TYPE mppostgres.pattern AS (
 
 CREATE TYPE mppostgres.found_cycle AS (
     cycle_id integer, first_tick bigint, last_tick bigint, symbols text[], occurrences integer, edit_distance integer,
-    nn_cycle_id integer, rank integer, deviates boolean, complete boolean);
+    nn_cycle_id integer, rank integer, deviates boolean, is_complete boolean);
 
 CREATE TABLE mppostgres.group_entry (
     result_table regclass PRIMARY KEY,

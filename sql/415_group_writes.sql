@@ -19,7 +19,7 @@ BEGIN
             undo json$sql$
         WHEN 'cy' THEN $sql$
             cycle_id integer, starts_at %1$I, ends_at %1$I, symbols text[], occurrences integer, edit_distance integer,
-            nn_cycle_id integer, rank integer, deviates boolean, complete boolean, sensor text,
+            nn_cycle_id integer, rank integer, deviates boolean, is_complete boolean, sensor text,
             PRIMARY KEY (sensor, cycle_id)$sql$
         END, entry.time_type));
     PERFORM mppostgres.revoke_from_non_readers(qualified::regclass, ARRAY[entry.series], true);
@@ -65,7 +65,7 @@ DECLARE
 BEGIN
     EXECUTE format('DELETE FROM %s WHERE sensor = $1', stored) USING (opened.part).sensor;
     EXECUTE format('INSERT INTO %s SELECT cycle_id, %s, %s, symbols, occurrences, edit_distance, nn_cycle_id, rank,'
-                   ' deviates, complete, $1 FROM unnest($2)', stored,
+                   ' deviates, is_complete, $1 FROM unnest($2)', stored,
                    mppostgres.from_ticks_sql('first_tick', (opened.entry).time_type),
                    mppostgres.from_ticks_sql('last_tick', (opened.entry).time_type))
     USING (opened.part).sensor, (opened.part).cycles;

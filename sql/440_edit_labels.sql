@@ -28,13 +28,13 @@ END;
 COMMENT ON FUNCTION @extschema@.nameGroup IS 'Gives a group a name, which becomes its label and its symbol';
 
 CREATE FUNCTION @extschema@.dropGroup(
-    series regclass, group_label text, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.apply_edit(opened, 'dropGroup',
-            jsonb_build_object('group_label', dropGroup.group_label, 'subgroup', subgroup),
-            mppostgres.relabeled(mppostgres.members(opened, dropGroup.group_label, subgroup), NULL, NULL)) sizes;
+            jsonb_build_object('group_label', dropGroup.group_label, 'subgroup_label', dropGroup.subgroup_label),
+            mppostgres.relabeled(mppostgres.members(opened, dropGroup.group_label, dropGroup.subgroup_label), NULL, NULL)) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.dropGroup IS 'Drops a group, or one of its sub-groups';
 
@@ -52,19 +52,19 @@ COMMENT ON FUNCTION @extschema@.dropPatterns IS 'Drops patterns by their ids';
 -- To an existing group: to this sub-group of it, or to a new one.
 CREATE FUNCTION mppostgres.moved(opened mppostgres.grouping, patterns mppostgres.pattern[], to_group text, to_subgroup integer)
 RETURNS mppostgres.pattern[] LANGUAGE sql RETURN (
-    SELECT mppostgres.relabeled(patterns, to_group, mppostgres.at_least(1, 'subgroup', coalesce(to_subgroup, last + 1))::integer)
+    SELECT mppostgres.relabeled(patterns, to_group, mppostgres.at_least(1, 'subgroup_label', coalesce(to_subgroup, last + 1))::integer)
     FROM mppostgres.last_subgroup(mppostgres.members(opened, to_group)) last);
 
 CREATE FUNCTION @extschema@.movePatterns(
-    series regclass, pattern_ids mppostgres.positions, group_label text, subgroup integer DEFAULT NULL,
+    series regclass, pattern_ids mppostgres.positions, group_label text, subgroup_label integer DEFAULT NULL,
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.apply_edit(opened, 'movePatterns',
             jsonb_build_object('pattern_ids', mppostgres.whole_numbers('pattern_ids', pattern_ids),
-                               'group_label', movePatterns.group_label, 'subgroup', subgroup),
-            mppostgres.moved(opened, mppostgres.with_ids(opened, pattern_ids), movePatterns.group_label, subgroup)) sizes;
+                               'group_label', movePatterns.group_label, 'subgroup_label', movePatterns.subgroup_label),
+            mppostgres.moved(opened, mppostgres.with_ids(opened, pattern_ids), movePatterns.group_label, movePatterns.subgroup_label)) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.movePatterns IS 'Moves patterns to a sub-group, by default a new one, of any group';
 
@@ -83,26 +83,27 @@ END;
 COMMENT ON FUNCTION @extschema@.mergeSubgroups IS 'Merges sub-groups of one group into the first of them';
 
 CREATE FUNCTION @extschema@.moveSubgroup(
-    series regclass, group_label text, subgroup integer, to_group text, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, subgroup_label integer, to_group text, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.apply_edit(opened, 'moveSubgroup',
-            jsonb_build_object('group_label', moveSubgroup.group_label, 'subgroup', subgroup, 'to_group', to_group),
+            jsonb_build_object('group_label', moveSubgroup.group_label, 'subgroup_label', moveSubgroup.subgroup_label, 'to_group', to_group),
             mppostgres.moved(opened, mppostgres.members(opened, moveSubgroup.group_label,
-                                 mppostgres.at_least(1, 'subgroup', subgroup)::integer), to_group, NULL)) sizes;
+                                 mppostgres.at_least(1, 'subgroup_label', moveSubgroup.subgroup_label)::integer), to_group, NULL)) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.moveSubgroup IS 'Makes a sub-group a new sub-group of another group';
 
 CREATE FUNCTION @extschema@.promoteSubgroup(
-    series regclass, group_label text, subgroup integer, name text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, subgroup_label integer, name text DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.apply_edit(opened, 'promoteSubgroup',
-            jsonb_build_object('group_label', promoteSubgroup.group_label, 'subgroup', subgroup, 'name', name),
+            jsonb_build_object('group_label', promoteSubgroup.group_label, 'subgroup_label', promoteSubgroup.subgroup_label, 'name', name),
             mppostgres.relabeled(
-                mppostgres.members(opened, promoteSubgroup.group_label, mppostgres.at_least(1, 'subgroup', subgroup)::integer),
+                mppostgres.members(opened, promoteSubgroup.group_label,
+                                   mppostgres.at_least(1, 'subgroup_label', promoteSubgroup.subgroup_label)::integer),
                 mppostgres.new_label(opened, coalesce(name, (mppostgres.free_labels(opened, 1))[1])), 1)) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.promoteSubgroup IS 'Makes a sub-group a group of its own';
@@ -122,12 +123,12 @@ LANGUAGE sql STABLE RETURN ARRAY(
     WHERE run_size > 1);
 
 CREATE FUNCTION @extschema@.mergeOverlaps(
-    series regclass, group_label text DEFAULT NULL, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text DEFAULT NULL, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.apply_edit(opened, 'mergeOverlaps',
-            jsonb_build_object('group_label', mergeOverlaps.group_label, 'subgroup', subgroup),
-            mppostgres.without_overlaps(mppostgres.members_or_all(opened, mergeOverlaps.group_label, subgroup))) sizes;
+            jsonb_build_object('group_label', mergeOverlaps.group_label, 'subgroup_label', mergeOverlaps.subgroup_label),
+            mppostgres.without_overlaps(mppostgres.members_or_all(opened, mergeOverlaps.group_label, mergeOverlaps.subgroup_label))) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.mergeOverlaps IS 'Joins the patterns of a group that overlap; by default, in every group';

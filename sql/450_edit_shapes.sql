@@ -8,7 +8,7 @@ CREATE FUNCTION mppostgres.reshape(opened mppostgres.grouping, operation text, a
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.apply_edit(opened, operation, arguments, mppostgres.reshaped(opened, task,
-        mppostgres.members(opened, arguments ->> 'group_label', (arguments ->> 'subgroup')::integer), inputs));
+        mppostgres.members(opened, arguments ->> 'group_label', (arguments ->> 'subgroup_label')::integer), inputs));
 END;
 
 CREATE FUNCTION @extschema@.splitGroup(
@@ -23,46 +23,47 @@ END;
 COMMENT ON FUNCTION @extschema@.splitGroup IS 'Splits a group by shape into k groups. The largest keeps the label';
 
 CREATE FUNCTION @extschema@.makeSubgroups(
-    series regclass, group_label text, k integer DEFAULT 2, subgroup integer DEFAULT NULL,
+    series regclass, group_label text, k integer DEFAULT 2, subgroup_label integer DEFAULT NULL,
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT sizes.* FROM mppostgres.editing(series, sensor) opened,
         mppostgres.last_subgroup(mppostgres.members(opened, makeSubgroups.group_label)) last,
         mppostgres.reshape(opened, 'makeSubgroups',
-            jsonb_build_object('group_label', makeSubgroups.group_label, 'k', k, 'subgroup', subgroup), 'split',
+            jsonb_build_object('group_label', makeSubgroups.group_label, 'k', k, 'subgroup_label', makeSubgroups.subgroup_label), 'split',
             jsonb_build_object('field', 'subgroup_label', 'labels', ARRAY(
-                SELECT CASE WHEN subgroup IS NULL THEN place WHEN place = 1 THEN subgroup ELSE last + place - 1 END
+                SELECT CASE WHEN makeSubgroups.subgroup_label IS NULL THEN place
+                            WHEN place = 1 THEN makeSubgroups.subgroup_label ELSE last + place - 1 END
                 FROM generate_series(1, mppostgres.group_count(k, 1)) place))) sizes;
 END;
 COMMENT ON FUNCTION @extschema@.makeSubgroups IS 'Sorts a group, or one of its sub-groups, by shape into k sub-groups';
 
 CREATE FUNCTION @extschema@.shiftGroup(
-    series regclass, group_label text, shift integer, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, shift integer, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.reshape(mppostgres.editing(series, sensor), 'shiftGroup',
-        jsonb_build_object('group_label', shiftGroup.group_label, 'shift', shift, 'subgroup', subgroup),
+        jsonb_build_object('group_label', shiftGroup.group_label, 'shift', shift, 'subgroup_label', shiftGroup.subgroup_label),
         'move', jsonb_build_object('shift', mppostgres.at_least(-2147483647, 'shift', shift)));
 END;
 COMMENT ON FUNCTION @extschema@.shiftGroup IS 'Moves each pattern of a group or a sub-group by so many points; negative is earlier';
 
 CREATE FUNCTION @extschema@.resizeGroup(
-    series regclass, group_label text, length integer, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, length integer, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.reshape(mppostgres.editing(series, sensor), 'resizeGroup',
-        jsonb_build_object('group_label', resizeGroup.group_label, 'length', resizeGroup.length, 'subgroup', subgroup),
+        jsonb_build_object('group_label', resizeGroup.group_label, 'length', resizeGroup.length, 'subgroup_label', resizeGroup.subgroup_label),
         'move', jsonb_build_object('new_length', mppostgres.at_least(3, 'length', resizeGroup.length)));
 END;
 COMMENT ON FUNCTION @extschema@.resizeGroup IS 'Gives each pattern of a group or a sub-group this length, from the same start';
 
 CREATE FUNCTION @extschema@.realignGroup(
-    series regclass, group_label text, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.group_size LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM mppostgres.reshape(mppostgres.editing(series, sensor), 'realignGroup',
-        jsonb_build_object('group_label', realignGroup.group_label, 'subgroup', subgroup), 'realign', '{}');
+        jsonb_build_object('group_label', realignGroup.group_label, 'subgroup_label', realignGroup.subgroup_label), 'realign', '{}');
 END;
 COMMENT ON FUNCTION @extschema@.realignGroup IS 'Moves each pattern of a group or a sub-group to where it best fits the commonest';
 
@@ -119,21 +120,21 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION @extschema@.deviatingPatterns(
-    series regclass, group_label text DEFAULT NULL, k integer DEFAULT 3, subgroup integer DEFAULT NULL,
+    series regclass, group_label text DEFAULT NULL, k integer DEFAULT 3, subgroup_label integer DEFAULT NULL,
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.shown_pattern LANGUAGE sql
 BEGIN ATOMIC
     SELECT shown.* FROM mppostgres.groups_of(series, deviatingPatterns.sensor) opened,
-        mppostgres.shown_patterns(opened, 'deviating', deviatingPatterns.group_label, subgroup, k) shown;
+        mppostgres.shown_patterns(opened, 'deviating', deviatingPatterns.group_label, deviatingPatterns.subgroup_label, k) shown;
 END;
 COMMENT ON FUNCTION @extschema@.deviatingPatterns IS 'The k patterns of each group that are furthest from its mean shape, with their values';
 
 CREATE FUNCTION @extschema@.samplePatterns(
-    series regclass, group_label text DEFAULT NULL, k integer DEFAULT 3, subgroup integer DEFAULT NULL,
+    series regclass, group_label text DEFAULT NULL, k integer DEFAULT 3, subgroup_label integer DEFAULT NULL,
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.shown_pattern LANGUAGE sql
 BEGIN ATOMIC
     SELECT shown.* FROM mppostgres.groups_of(series, samplePatterns.sensor) opened,
-        mppostgres.shown_patterns(opened, 'sample', samplePatterns.group_label, subgroup, k) shown;
+        mppostgres.shown_patterns(opened, 'sample', samplePatterns.group_label, samplePatterns.subgroup_label, k) shown;
 END;
 COMMENT ON FUNCTION @extschema@.samplePatterns IS 'k patterns of each group with their values: the most typical, then others at even ranks';

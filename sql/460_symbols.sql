@@ -52,11 +52,11 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION @extschema@.motifIntervals(
-    series regclass, group_label text DEFAULT NULL, subgroup integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
+    series regclass, group_label text DEFAULT NULL, subgroup_label integer DEFAULT NULL, sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.repeat LANGUAGE sql
 BEGIN ATOMIC
     SELECT repeats.* FROM mppostgres.current_groups_of(series, motifIntervals.sensor) opened,
-        mppostgres.repeats(mppostgres.members_or_all(opened, motifIntervals.group_label, subgroup),
+        mppostgres.repeats(mppostgres.members_or_all(opened, motifIntervals.group_label, motifIntervals.subgroup_label),
                            (part).recorded, (entry).time_type, (part).sensor) repeats;
 END;
 COMMENT ON FUNCTION @extschema@.motifIntervals IS 'The time from each pattern back to the one before it in its group';
@@ -129,12 +129,13 @@ BEGIN
 END $$;
 
 CREATE FUNCTION @extschema@.motifFrequency(
-    series regclass, period mppostgres.span DEFAULT 'week', group_label text DEFAULT NULL, subgroup integer DEFAULT NULL,
+    series regclass, period mppostgres.span DEFAULT 'week', group_label text DEFAULT NULL, subgroup_label integer DEFAULT NULL,
     sensor mppostgres.sensor_id DEFAULT NULL)
 RETURNS SETOF mppostgres.frequency LANGUAGE sql
 BEGIN ATOMIC
     SELECT counted.* FROM mppostgres.current_groups_of(series, motifFrequency.sensor) opened,
-        mppostgres.frequencies(opened, mppostgres.members_or_all(opened, motifFrequency.group_label, subgroup), period::text) counted;
+        mppostgres.frequencies(opened, mppostgres.members_or_all(opened, motifFrequency.group_label, motifFrequency.subgroup_label),
+                               period::text) counted;
 END;
 COMMENT ON FUNCTION @extschema@.motifFrequency IS 'How often each group occurs in each period, for each point that was recorded';
 
@@ -151,7 +152,8 @@ DECLARE
     source jsonb := (mppostgres.describe_source(entry.series, mppostgres.options_of(entry), false)).source;
     label text := mppostgres.find_column(labels, label_column, ARRAY(SELECT DISTINCT role FROM mppostgres.columns_of(labels)));
     ends text := CASE WHEN end_column IS NOT NULL THEN mppostgres.find_column(labels, end_column, '{time, integer}') END;
-    starts text := CASE WHEN start_column IS NULL THEN mppostgres.infer_time_column(labels, array_remove(ARRAY[label, ends, source ->> 'id_column'], NULL))
+    starts text := CASE WHEN start_column IS NULL THEN mppostgres.infer_time_column(
+                                 labels, array_remove(ARRAY[label, ends, source ->> 'id_column'], NULL))
                         ELSE mppostgres.find_column(labels, start_column, '{time, integer}') END;
     sensors text[] := ARRAY[(opened.part).sensor];
     query text;

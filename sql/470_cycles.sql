@@ -2,7 +2,7 @@
 
 CREATE TYPE mppostgres.cycle AS (
     rank integer, cycle_id integer, starts_at timestamptz, ends_at timestamptz, symbols text[], occurrences integer,
-    edit_distance integer, nn_cycle_id integer, deviates boolean, complete boolean, m integer,
+    edit_distance integer, nn_cycle_id integer, deviates boolean, is_complete boolean, m integer,
     start_key bigint, end_key bigint, sensor text);
 
 -- The stored cycles if they were split by this min_gap; else new ones, stored if the groups are.
@@ -39,7 +39,7 @@ CREATE FUNCTION @extschema@.discoverCycles(
 RETURNS SETOF mppostgres.cycle LANGUAGE sql
 BEGIN ATOMIC
     SELECT rank, cycle_id, mppostgres.time_at(first_tick, (entry).time_type), mppostgres.time_at(last_tick, (entry).time_type),
-           symbols, occurrences, edit_distance, nn_cycle_id, deviates, complete, (entry).m,
+           symbols, occurrences, edit_distance, nn_cycle_id, deviates, is_complete, (entry).m,
            mppostgres.key_at(first_tick, (entry).time_type), mppostgres.key_at(last_tick, (entry).time_type),
            nullif((part).sensor, '')
     FROM mppostgres.current_groups(mppostgres.request('groups', series, mppostgres.usual_window(series, m, channel), sensor,

@@ -4,7 +4,7 @@
 CREATE VIEW mppostgres.stored_groups AS
 SELECT mppostgres.series_name(series) AS series, options #>> '{channels, 0}' AS channel, nullif(sensor, '') AS sensor, m,
        result_table::text AS result, mppostgres.owner_of(result_table)::text AS owner, changed_at,
-       extract(epoch FROM clock_timestamp() - changed_at)::float8 AS age_seconds, edits > 0 OR digest <> discovered AS edited,
+       extract(epoch FROM clock_timestamp() - changed_at)::float8 AS age_seconds, edits > 0 OR digest <> discovered AS is_edited,
        time_type, patterns, cycles, report
 FROM mppostgres.readable_groups JOIN mppostgres.readable_group_part USING (result_table);
 
@@ -17,7 +17,7 @@ FROM mppostgres.stored_groups, unnest(patterns);
 COMMENT ON VIEW mppostgres.patterns IS 'Each stored pattern of every set of motif groups, as edited';
 
 CREATE VIEW mppostgres.groups AS
-SELECT series, channel, sensor, m, sizes.*, edited, result, owner, changed_at, age_seconds
+SELECT series, channel, sensor, m, sizes.*, is_edited, result, owner, changed_at, age_seconds
 FROM mppostgres.stored_groups stored, LATERAL (
     SELECT group_label, count(*) AS patterns, count(DISTINCT subgroup_label) AS subgroups,
            mppostgres.time_at(min(first_tick), time_type) AS starts_at, mppostgres.time_at(max(last_tick), time_type) AS ends_at,
@@ -28,7 +28,7 @@ COMMENT ON VIEW mppostgres.groups IS 'Each stored motif group: its size, and whe
 CREATE VIEW mppostgres.cycles AS
 SELECT series, channel, sensor, m, rank, cycle_id,
        mppostgres.time_at(first_tick, time_type) AS starts_at, mppostgres.time_at(last_tick, time_type) AS ends_at,
-       array_to_string(symbols, ' ') AS symbols, occurrences, edit_distance, nn_cycle_id, deviates, complete,
+       array_to_string(symbols, ' ') AS symbols, occurrences, edit_distance, nn_cycle_id, deviates, is_complete,
        mppostgres.key_at(first_tick, time_type) AS start_key, mppostgres.key_at(last_tick, time_type) AS end_key,
        result, owner, changed_at, age_seconds
 FROM mppostgres.stored_groups, unnest(cycles);
@@ -59,7 +59,7 @@ COMMENT ON VIEW mppostgres.group_components IS 'The Gaussians fitted to that his
 CREATE VIEW mppostgres.group_scores AS
 SELECT series, channel, sensor, m, scores.*, result
 FROM mppostgres.stored_groups, jsonb_to_recordset(report -> 'scores')
-     AS scores (k integer, distortion float8, calinski_harabasz float8, chosen boolean);
+     AS scores (k integer, distortion float8, calinski_harabasz float8, is_chosen boolean);
 COMMENT ON VIEW mppostgres.group_scores IS 'How well the discovered patterns fall into each number of groups';
 
 GRANT SELECT ON mppostgres.patterns, mppostgres.groups, mppostgres.cycles, mppostgres.uncommon_cycles,

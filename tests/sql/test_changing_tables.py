@@ -65,9 +65,9 @@ def test_old_ways_to_read_literals_change_nothing(db, connect, setting):
 
 
 def test_a_refresh_keeps_as_many_anomalies_as_were_asked_for(db):
-    load(db, "a", wave(10_000))
+    load(db, "a", wave(14_000))
     count = value(db, "SELECT count(*) FROM anomalyIntervals('a', 'rrcf', threshold => 5)")
-    append(db, "a", wave(5), 10_000)
+    append(db, "a", wave(5), 14_000)
     db.execute("CALL refreshProfiles()")
     assert count > 1100 and value(db, "SELECT count(*) FROM mppostgres.anomalies") > 1000
 

@@ -62,7 +62,7 @@ def test_label_edits_are_plain_sql_and_undo_one_by_one(values, connect):
         assert rows(db, STORED) == state
     assert not has_started_python(db)
     assert value(db, "SELECT bool_and(undone_at IS NOT NULL) FROM editHistory('a')")
-    assert not value(db, "SELECT bool_or(edited) FROM mppostgres.groups")
+    assert not value(db, "SELECT bool_or(is_edited) FROM mppostgres.groups")
     assert "no edit to undo" in failure(db, "SELECT undoEdit('a')").message_primary
 
 
@@ -73,7 +73,7 @@ def test_splitting_recovers_merged_shapes(db, values):
     edit(db, "mergeGroups('a', '{A, B, C}')")
     assert edit(db, "makeSubgroups('a', 'A', 1)") == {"A1": 36}
     assert edit(db, "makeSubgroups('a', 'A')") == {"A1": 24, "A2": 12}
-    assert edit(db, "makeSubgroups('a', 'A', subgroup => 1)") == {"A1": 12, "A2": 12, "A3": 12}
+    assert edit(db, "makeSubgroups('a', 'A', subgroup_label => 1)") == {"A1": 12, "A2": 12, "A3": 12}
     assert rows(db, parts) == original
     edit(db, "mergeSubgroups('a', 'A', '{1, 2, 3}')")
     assert edit(db, "splitGroup('a', 'A', 3)") == {"A1": 12, "B1": 12, "C1": 12}
@@ -84,7 +84,7 @@ def test_shift_realign_resize_and_merge_overlaps(db, values):
     original, before = rows(db, STORED), places(db, "A")
     some = column(db, "SELECT pattern_id FROM mg_a_64 WHERE group_label = 'A' ORDER BY 1 LIMIT 4")
     edit(db, f"movePatterns('a', ARRAY{some}, 'A')")
-    edit(db, "shiftGroup('a', 'A', -15, subgroup => 2)")
+    edit(db, "shiftGroup('a', 'A', -15, subgroup_label => 2)")
     assert (places(db, "A") - before).tolist() == [-15] * 4 + [0] * 8
     edit(db, "realignGroup('a', 'A')")
     assert np.abs(places(db, "A") - before).max() <= 1

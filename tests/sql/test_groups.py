@@ -40,7 +40,7 @@ def test_finds_each_shape_once_and_shows_how(db, connect):
     assert rows(db, "SELECT sum(weight), sum(patterns) FROM mppostgres.group_components") == [
         (pytest.approx(1), 36)
     ]
-    assert column(db, "SELECT k FROM mppostgres.group_scores WHERE chosen") == [3]
+    assert column(db, "SELECT k FROM mppostgres.group_scores WHERE is_chosen") == [3]
     assert {each.result for each in found} == {"mg_a_64"}
     unstored = rows(db, "SELECT * FROM discoverMotifGroups('a', '64 minutes', store => false)")
     assert unstored == [each._replace(result=None) for each in found]
@@ -107,7 +107,7 @@ def test_a_direct_update_counts_as_an_edit(db):
     db.execute("UPDATE mg_a_64 SET group_label = 'mine' WHERE pattern_id = 1")
     append(db, "a", values, len(values))
     assert labels(rows(db, DISCOVER))[0] == "mine"
-    assert value(db, "SELECT edited FROM mppostgres.groups WHERE group_label = 'mine'")
+    assert value(db, "SELECT is_edited FROM mppostgres.groups WHERE group_label = 'mine'")
 
 
 def test_new_rows_get_the_existing_labels(db):

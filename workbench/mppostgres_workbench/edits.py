@@ -37,7 +37,7 @@ class Edit(NamedTuple):
 def _part(selection: Selection) -> Arguments | None:
     match selection.parts:
         case [Part(group, subgroup)]:
-            return {"group_label": group, "subgroup": subgroup}
+            return {"group_label": group, "subgroup_label": subgroup}
     return None
 
 
@@ -90,7 +90,10 @@ EDITS = {
     "Move patterns": Edit(
         "movePatterns",
         PATTERNS,
-        (Field("To group", "group_label"), Field("Sub-group, or a new one", "subgroup", "", True, True)),
+        (
+            Field("To group", "group_label"),
+            Field("Sub-group, or a new one", "subgroup_label", "", True, True),
+        ),
     ),
     "Drop patterns": Edit("dropPatterns", PATTERNS),
     "Label new rows": Edit("labelPatterns", NOTHING),

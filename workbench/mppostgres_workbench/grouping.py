@@ -79,6 +79,8 @@ def _shown(db: Lane, groups: GroupSet, sizes: dict[Part, int]) -> list[Row]:
     by_id = {pattern["pattern_id"]: pattern for pattern in patterns}
     for part, size in sizes.items():
         if part.subgroup and sum(map(part.holds, by_id.values())) < min(size, FEWEST_SHOWN):
-            more = groups.call("samplePatterns", group_label=part.group, subgroup=part.subgroup, k=SAMPLED)
+            more = groups.call(
+                "samplePatterns", group_label=part.group, subgroup_label=part.subgroup, k=SAMPLED
+            )
             by_id = {pattern["pattern_id"]: pattern for pattern in db.rows(more)} | by_id
     return sorted(by_id.values(), key=lambda pattern: -(pattern["distance"] or 0))

@@ -36,8 +36,7 @@ def set_aside(sample: Sample) -> tuple[Sample, Mask]:
 
 def _frozen(channel: Floats) -> tuple[Mask, bool]:
     starts, stops = stuck_spans(channel)
-    # A sensor may report one value until it is first put to use.
-    in_use = starts >= np.argmax(np.abs(channel - channel[np.isfinite(channel).argmax()]) > 0)
+    in_use = channel[starts] != channel[np.isfinite(channel).argmax()]  # the value it begins with is "off"
     starts, stops = starts[in_use], stops[in_use]
     if len(starts) > MOST_FREEZES or np.isfinite(channel).sum() - (stops - starts).sum() < MIN_POINTS:
         starts = stops = starts[:0]

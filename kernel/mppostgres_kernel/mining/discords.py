@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.mining.ranking import pick_apart
-from mppostgres_kernel.profiles import Profile
-from mppostgres_kernel.profiles.joins import check_count, checked_mask
+from ..arrays import Floats, Ints, Mask
+from ..profiles import Profile
+from ..profiles.joins import check_count, checked_mask
+from .ranking import pick_apart
 
 
 def top_discords(profile: Profile, k: int, *, skip: Mask | None = None) -> Ints:

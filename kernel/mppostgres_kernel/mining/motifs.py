@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import InputError
-from mppostgres_kernel.mining.ranking import ABSENT, Ranking, distance_keys
-from mppostgres_kernel.profiles import Profile, Windows, describe, pair_distances
-from mppostgres_kernel.profiles.engine import Nearest
-from mppostgres_kernel.profiles.joins import check_count, checked_mask, join_within
+from .. import execution
+from ..arrays import Floats, Ints, Mask
+from ..errors import InputError
+from ..profiles import Profile, Windows, describe, pair_distances
+from ..profiles.engine import Nearest
+from ..profiles.joins import check_count, checked_mask, join_within
+from .ranking import ABSENT, Ranking, distance_keys
 
 _FIRST_BATCH = 256
 _FEW_PAIRS = 1 << 21  # times m

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.mining.discords import top_discords
-from mppostgres_kernel.mining.ranking import ABSENT, Ranking
-from mppostgres_kernel.profiles import Windows, describe
-from mppostgres_kernel.profiles.distance import tie_key
-from mppostgres_kernel.profiles.engine import Join, Nearest, Party, run_all
-from mppostgres_kernel.profiles.joins import check_count, excluded_diagonals, join_within, window_mask
+from .. import execution
+from ..arrays import Floats, Ints, Mask
+from ..profiles import Windows, describe
+from ..profiles.distance import tie_key
+from ..profiles.engine import Join, Nearest, Party, run_all
+from ..profiles.joins import check_count, excluded_diagonals, join_within, window_mask
+from .discords import top_discords
+from .ranking import ABSENT, Ranking
 
 _SHORTEST_STRETCH = 2048
 _FEWEST_WINDOWS = 1 << 15  # below this, the profile is quicker

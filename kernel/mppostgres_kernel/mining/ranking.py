@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints
-from mppostgres_kernel.profiles.distance import tie_key
+from .. import execution
+from ..arrays import Floats, Ints
+from ..profiles.distance import tie_key
 
 ABSENT = np.iinfo(np.int64).max
 

@@ -1,10 +1,10 @@
 """Matrix profiles and distances, on one tile engine. docs/engine.md explains it."""
 
-from mppostgres_kernel.profiles.dense import distance_block, distance_profile, pair_distances
-from mppostgres_kernel.profiles.engine import Profile
-from mppostgres_kernel.profiles.joins import Direction, ab_join, nearest_neighbours, self_join
-from mppostgres_kernel.profiles.update import update_ab_join, update_self_join
-from mppostgres_kernel.profiles.windows import Windows, describe
+from .dense import distance_block, distance_profile, pair_distances
+from .engine import Profile
+from .joins import Direction, ab_join, nearest_neighbours, self_join
+from .update import update_ab_join, update_self_join
+from .windows import Windows, describe
 
 __all__ = [
     "Direction",

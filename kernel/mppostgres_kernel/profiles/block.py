@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.jit import inlined, inner, leaf
-from mppostgres_kernel.profiles.keeper import Cells, Side, keep_nearest, set_bars
-from mppostgres_kernel.profiles.layout import FIRST_BARRED, HIT_BATCH, Lanes, lay_out, strip_width
-from mppostgres_kernel.profiles.simd import MOST_LANES, ROWS, VECTOR_BYTES
-from mppostgres_kernel.profiles.sweep import Terms, sweep
-from mppostgres_kernel.profiles.tile import (
+from ..arrays import Floats, Ints, Mask
+from ..jit import inlined, inner, leaf
+from .keeper import Cells, Side, keep_nearest, set_bars
+from .layout import FIRST_BARRED, HIT_BATCH, Lanes, lay_out, strip_width
+from .simd import MOST_LANES, ROWS, VECTOR_BYTES
+from .sweep import Terms, sweep
+from .tile import (
     FIELDS,
     ROUNDING_32,
     ROUNDING_64,

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import DataError
-from mppostgres_kernel.jit import inner, leaf
-from mppostgres_kernel.profiles.distance import LARGEST_DISTANCE, exact_distance, score
-from mppostgres_kernel.profiles.spans import cut_spans
-from mppostgres_kernel.profiles.tile import (
+from .. import execution
+from ..arrays import Floats, Ints, Mask
+from ..errors import DataError
+from ..jit import inner, leaf
+from .distance import LARGEST_DISTANCE, exact_distance, score
+from .spans import cut_spans
+from .tile import (
     FIELDS,
     LEVEL,
     ROUNDING_64,
@@ -20,7 +20,7 @@ from mppostgres_kernel.profiles.tile import (
     read_tile,
     seed_tile,
 )
-from mppostgres_kernel.profiles.windows import BLOCK, Windows, describe
+from .windows import BLOCK, Windows, describe
 
 _LONGEST_SPAN = 2048
 _ACCURACY = 1e-7  # a square whose error bound is a larger share of it is measured from the values

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from mppostgres_kernel.arrays import Floats
-from mppostgres_kernel.jit import inlined, inner, never_inline
-from mppostgres_kernel.profiles.simd import filled, fma, load_block, total
-from mppostgres_kernel.profiles.windows import BLOCK, GAINS, HUGE, TINY, Windows, moments, up_to
+from ..arrays import Floats
+from ..jit import inlined, inner, never_inline
+from .simd import filled, fma, load_block, total
+from .windows import BLOCK, GAINS, HUGE, TINY, Windows, moments, up_to
 
 LARGEST_DISTANCE = 1e308  # a plain distance that would overflow is reported as this
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.profiles.block import allocate_scratch, search_block
-from mppostgres_kernel.profiles.dense import pair_distances
-from mppostgres_kernel.profiles.keeper import Side, merge
-from mppostgres_kernel.profiles.plan import BRIEF_WORK, Block, plan_join
-from mppostgres_kernel.profiles.spans import Layer
-from mppostgres_kernel.profiles.windows import Windows, coarsened
+from .. import execution
+from ..arrays import Floats, Ints, Mask
+from .block import allocate_scratch, search_block
+from .dense import pair_distances
+from .keeper import Side, merge
+from .plan import BRIEF_WORK, Block, plan_join
+from .spans import Layer
+from .windows import Windows, coarsened
 
 FAR = sys.maxsize // 4  # past every diagonal
 NO_DIAGONALS = (FAR, -FAR)
@@ -97,7 +97,7 @@ class Join:
         points = max(len(self._rows.members), len(self._columns.members))
         worth_a_trip = self.work >= max(_CLUSTER_WORK, _CLUSTER_WORK_PER_POINT * points)
         if blocks is None and worth_a_trip and (address := execution.scheduler()):
-            from mppostgres_kernel.profiles.remote import run_on_cluster
+            from .remote import run_on_cluster
 
             rule = self._excluded, self._barred, self._radius
             run_on_cluster(address, self._rows, self._columns, rule, self.work)

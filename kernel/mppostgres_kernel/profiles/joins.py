@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import InputError
-from mppostgres_kernel.profiles.engine import FAR, Join, Nearest, Party, Profile
-from mppostgres_kernel.profiles.windows import Windows, describe
+from .. import execution
+from ..arrays import Floats, Ints, Mask
+from ..errors import InputError
+from .engine import FAR, Join, Nearest, Party, Profile
+from .windows import Windows, describe
 
 Direction = Literal["both", "past", "future"]
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.jit import inlined, inner, leaf, never_inline
-from mppostgres_kernel.profiles import distance
-from mppostgres_kernel.profiles.distance import LARGEST_DISTANCE, exact_distance, tie_key
-from mppostgres_kernel.profiles.tile import BAR, LEVEL, WEIGHT, Edge, F, G
-from mppostgres_kernel.profiles.windows import Windows
+from ..arrays import Floats, Ints, Mask
+from ..jit import inlined, inner, leaf, never_inline
+from . import distance
+from .distance import LARGEST_DISTANCE, exact_distance, tie_key
+from .tile import BAR, LEVEL, WEIGHT, Edge, F, G
+from .windows import Windows
 
 
 class Side(NamedTuple):

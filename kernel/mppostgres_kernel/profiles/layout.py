@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats, Ints
-from mppostgres_kernel.jit import inlined, inner
-from mppostgres_kernel.profiles.simd import ROWS, bottom_row, filled, lanes_of, load, store, where_above
-from mppostgres_kernel.profiles.tile import BAR, LEVEL, SPARE, WEIGHT, Edge, F, G
+from ..arrays import Floats, Ints
+from ..jit import inlined, inner
+from .simd import ROWS, bottom_row, filled, lanes_of, load, store, where_above
+from .tile import BAR, LEVEL, SPARE, WEIGHT, Edge, F, G
 
 # A laid-out edge has an edge's fields up to BAR; then each window's place in its span; then one field
 # for each neighbour that it may not take again, as a place in the other span.

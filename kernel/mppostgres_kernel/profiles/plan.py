@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Ints, Mask
-from mppostgres_kernel.profiles.spans import Layer, cut_layers, span_costs
-from mppostgres_kernel.profiles.windows import Windows
+from ..arrays import Ints, Mask
+from .spans import Layer, cut_layers, span_costs
+from .windows import Windows
 
 BRIEF_WORK = 1 << 22  # in cells, as is all work
 _BLOCK_WORK = 1 << 30  # about 0.1 s, which dwarfs Python's share of a task

@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from mppostgres_kernel import __version__, execution
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import ClusterError
-from mppostgres_kernel.profiles.engine import Join, Nearest, Party
-from mppostgres_kernel.profiles.keeper import merge
-from mppostgres_kernel.profiles.windows import BLOCK, describe
+from .. import __version__, execution
+from ..arrays import Floats, Ints, Mask
+from ..errors import ClusterError
+from .engine import Join, Nearest, Party
+from .keeper import merge
+from .windows import BLOCK, describe
 
 CONNECT_SECONDS = 2
 _TASKS_PER_THREAD = 16

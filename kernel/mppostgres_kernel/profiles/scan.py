@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats
-from mppostgres_kernel.jit import inlined, inner, never_inline
-from mppostgres_kernel.profiles import simd
-from mppostgres_kernel.profiles.layout import HIT_BATCH, Lanes
-from mppostgres_kernel.profiles.simd import ROWS, fma, load, load_down, maximum, minimum, store
-from mppostgres_kernel.profiles.tile import BAR, LEVEL, SEED, WEIGHT, F, G
+from ..arrays import Floats
+from ..jit import inlined, inner, never_inline
+from . import simd
+from .layout import HIT_BATCH, Lanes
+from .simd import ROWS, fma, load, load_down, maximum, minimum, store
+from .tile import BAR, LEVEL, SEED, WEIGHT, F, G
 
 _LOOSENESS = 0.25  # the quick test may reach this much farther, in squared distance, than the rows' bar
 

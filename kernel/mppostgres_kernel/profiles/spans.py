@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Ints, Mask
-from mppostgres_kernel.jit import leaf
-from mppostgres_kernel.profiles.windows import BLOCK, GAINS, Windows, describe, inverse_gain
+from ..arrays import Ints, Mask
+from ..jit import leaf
+from .windows import BLOCK, GAINS, Windows, describe, inverse_gain
 
 # A running covariance keeps the rounding error of the loudest window that it has passed. Beside a
 # window this much quieter, that error would let too many cells through the sweep.

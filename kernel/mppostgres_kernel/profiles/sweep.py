@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.jit import inlined, inner, never_inline
-from mppostgres_kernel.profiles import simd
-from mppostgres_kernel.profiles.distance import below_ties, score
-from mppostgres_kernel.profiles.keeper import Cells
-from mppostgres_kernel.profiles.layout import FIRST_BARRED, PLACE, Lanes, column_at
-from mppostgres_kernel.profiles.scan import scan
-from mppostgres_kernel.profiles.simd import ROWS, load, load_down, maximum, store, where_above
-from mppostgres_kernel.profiles.tile import BAR, LEVEL, SEED, WEIGHT
+from ..arrays import Floats, Ints, Mask
+from ..jit import inlined, inner, never_inline
+from . import simd
+from .distance import below_ties, score
+from .keeper import Cells
+from .layout import FIRST_BARRED, PLACE, Lanes, column_at
+from .scan import scan
+from .simd import ROWS, load, load_down, maximum, store, where_above
+from .tile import BAR, LEVEL, SEED, WEIGHT
 
 
 class Terms(NamedTuple):

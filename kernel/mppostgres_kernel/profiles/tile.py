@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats, Mask
-from mppostgres_kernel.jit import inlined, inner
-from mppostgres_kernel.profiles.distance import weight
-from mppostgres_kernel.profiles.simd import (
+from ..arrays import Floats, Mask
+from ..jit import inlined, inner
+from .distance import weight
+from .simd import (
     ROWS,
     filled,
     fma,
@@ -26,7 +26,7 @@ from mppostgres_kernel.profiles.simd import (
     store_row_maxima,
     total,
 )
-from mppostgres_kernel.profiles.windows import BLOCK, GAINS, Windows, inverse_gain, up_to
+from .windows import BLOCK, GAINS, Windows, inverse_gain, up_to
 
 # The rows of an edge's table, which has a column for each window. A window that takes no part has a NaN
 # WEIGHT. SEED is the covariance with the other edge's first window, and BAR the score to beat.

@@ -6,11 +6,11 @@ where it is set. The result equals a rebuild, neighbours included.
 
 import numpy as np
 
-from mppostgres_kernel.arrays import Floats, Ints, Mask
-from mppostgres_kernel.errors import InputError
-from mppostgres_kernel.profiles.engine import NO_DIAGONALS, Join, Nearest, Party, Profile, run_all
-from mppostgres_kernel.profiles.joins import Direction, excluded_diagonals, join_within
-from mppostgres_kernel.profiles.windows import Windows, describe
+from ..arrays import Floats, Ints, Mask
+from ..errors import InputError
+from .engine import NO_DIAGONALS, Join, Nearest, Party, Profile, run_all
+from .joins import Direction, excluded_diagonals, join_within
+from .windows import Windows, describe
 
 
 def update_self_join(

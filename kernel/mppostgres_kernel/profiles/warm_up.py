@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mppostgres_kernel.profiles import describe, distance_profile, pair_distances, self_join
+from . import describe, distance_profile, pair_distances, self_join
 
 
 def warm_up() -> None:

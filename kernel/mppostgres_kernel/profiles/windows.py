@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mppostgres_kernel import execution
-from mppostgres_kernel.arrays import Floats, Mask
-from mppostgres_kernel.errors import DataError, InputError
-from mppostgres_kernel.jit import inlined, inner, leaf
-from mppostgres_kernel.profiles.simd import ROWS, VECTOR_BYTES, filled, fma, leading, load_block, total
+from .. import execution
+from ..arrays import Floats, Mask
+from ..errors import DataError, InputError
+from ..jit import inlined, inner, leaf
+from .simd import ROWS, VECTOR_BYTES, filled, fma, leading, load_block, total
 
 SHORTEST_WINDOW = 3
 BLOCK = ROWS * VECTOR_BYTES // 8  # float64 values in a block of vectors

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..profiles import describe
-from ..profiles.joins import _by_rank
+from ..profiles import nearest_neighbours
 from .views import View
 
 MOST_NEIGHBOURS = 3
@@ -38,9 +37,7 @@ def count_links(values: Floats, view: View, edges: Ints) -> Floats:
     bins = len(edges) - 1
     signal, offsets = sample(view.of(values), MOST_BINS, max(EXCERPT, 2 * view.m))
     ranks = int(np.clip(PAIRS / len(signal) ** 2, 1, MOST_NEIGHBOURS))
-    described = describe(signal, view.m, view.by_shape)
-    found = _by_rank(described, ranks, view.m // 2, "both", described.usable, described.usable)
-    neighbours = np.column_stack([profile.neighbour for profile in found])
+    _, neighbours = nearest_neighbours(signal, view.m, ranks, normalize=view.by_shape, distinct=True)
     windows, slots = np.nonzero(neighbours >= 0)
     ends = offsets[np.stack([windows, neighbours[windows, slots]])]
     ends = ends[:, np.abs(ends[0] - ends[1]) >= min(APART * view.m, len(signal) // 8)]

@@ -58,7 +58,7 @@ def wholly_idle_windows(values: Floats, m: int) -> Mask:
         if not (ranges <= QUIET * activity).any():
             return np.zeros(len(ranges), dtype=np.bool_)
         idle = _in_idle_spans(values, m, ranges, activity)
-        small = (ranges <= MINUTE * activity) | (ranges <= TINY * activity) & _beside_an_event(ranges, m)
+        small = (ranges <= MINUTE * activity) | (ranges <= TINY * activity) & _between_events(ranges, m)
         idle |= _lone_jitter(values, m, ranges, ~idle & small)
         return idle | _ripples(values, m, ranges, idle)
 
@@ -90,9 +90,9 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
     return idle
 
 
-def _beside_an_event(ranges: Floats, m: int) -> Mask:
+def _between_events(ranges: Floats, m: int) -> Mask:
     around = np.pad(ranges, m)
-    return (np.fmax(around[: -2 * m], around[2 * m :]) > EVEN * ranges) & (m >= SHORTEST_SPAN)
+    return (np.minimum(around[: -2 * m], around[2 * m :]) > EVEN * ranges) & (m >= SHORTEST_SPAN)
 
 
 def _lone_jitter(values: Floats, m: int, ranges: Floats, small: Mask) -> Mask:

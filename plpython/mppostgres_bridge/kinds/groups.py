@@ -46,7 +46,7 @@ def _report(found: MotifGroups) -> Json:
                 "k": counts + 1,
                 "distortion": tree.distortion,
                 "calinski_harabasz": tree.calinski_harabasz,
-                "chosen": counts + 1 == found.count,
+                "is_chosen": counts + 1 == found.count,
             }
         ),
     }

@@ -128,7 +128,7 @@ def _cycles(inputs: Json) -> list[Json]:
         "nn_cycle_id": np.ma.masked_array(found.neighbour + 1, alone),
         "rank": found.rank + 1,
         "deviates": found.deviates,
-        "complete": found.complete,
+        "is_complete": found.complete,
     }
     return [
         row | {"symbols": [names[symbol] for symbol in word]}
