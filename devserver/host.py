@@ -37,7 +37,7 @@ def home() -> Path:
             f"{path} cannot hold a server: use at most {LONGEST_HOME} characters of A-Z a-z 0-9 _ . / -\n"
             "Name another folder in MPPOSTGRES_DIR."
         )
-    path.mkdir(mode=0o700, exist_ok=True)
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = path.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o067:
         raise SetupError(
