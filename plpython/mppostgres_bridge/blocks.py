@@ -1,6 +1,6 @@
 """Finds which windows are as they were at the last refresh, from a digest of each block of points."""
 
-from hashlib import blake2b
+from hashlib import sha256
 
 import numpy as np
 
@@ -13,7 +13,7 @@ BLOCK_POINTS = 256
 
 
 def _digest(values: Floats) -> str:
-    return blake2b(values.data, digest_size=8).hexdigest()
+    return sha256(values.data).hexdigest()[:16]
 
 
 def describe_blocks(series: Series) -> Json:

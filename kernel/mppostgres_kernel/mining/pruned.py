@@ -23,7 +23,7 @@ _SHORTEST_STRETCH = 2048
 _FEWEST_WINDOWS = 1 << 15  # below this, the profile is quicker
 _GUESSED_ROUNDS = 5
 _FIRST_QUOTA = 16  # cells in each round of a chase, for each window of the series
-_ROUNDS_PER_CHASE = 6  # in work
+_ROUNDS_PER_CHASE = 3  # in work
 _CHASE_SHARE = 0.3  # of the progress shown; how much will be pruned is not known beforehand
 _WORTH_BOTH_WAYS = 1.5
 

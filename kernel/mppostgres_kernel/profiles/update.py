@@ -73,8 +73,10 @@ def _checked_origin(origin: Ints, windows: Windows) -> Ints:
 def _without_seams(origin: Ints, zone: int) -> Ints:
     """Count as new the windows that may have entered or left the trivial zone of an earlier one."""
     known = np.flatnonzero(origin >= 0)
-    now, before = np.diff(known), np.diff(origin[known])
-    for seam in np.flatnonzero((now != before) & (np.minimum(now, before) <= zone)):
+    shifts = known - origin.take(known)
+    seams = np.flatnonzero(shifts[1:] != shifts[:-1])
+    left, right = known[seams], known[seams + 1]
+    for seam in seams[np.minimum(right - left, origin[right] - origin[left]) <= zone]:
         origin[known[seam + 1 : seam + 1 + zone]] = -1
     return origin
 

@@ -58,8 +58,9 @@ def wholly_idle_windows(values: Floats, m: int) -> Mask:
         if not (ranges <= QUIET * activity).any():
             return np.zeros(len(ranges), dtype=np.bool_)
         idle = _in_idle_spans(values, m, ranges, activity)
-        small = (ranges <= MINUTE * activity) | (ranges <= TINY * activity) & _between_events(ranges, m)
-        idle |= _lone_jitter(values, m, ranges, ~idle & small)
+        tiny = np.flatnonzero(~idle & (ranges <= TINY * activity))
+        small = tiny[(ranges[tiny] <= MINUTE * activity) | _between_events(ranges, m, tiny)]
+        idle[_lone_jitter(values, m, ranges, small)] = True
         return idle | _ripples(values, m, ranges, idle)
 
 
@@ -90,14 +91,13 @@ def _in_idle_spans(values: Floats, m: int, ranges: Floats, activity: float) -> M
     return idle
 
 
-def _between_events(ranges: Floats, m: int) -> Mask:
-    around = np.pad(ranges, m)
-    return (np.minimum(around[: -2 * m], around[2 * m :]) > EVEN * ranges) & (m >= SHORTEST_SPAN)
+def _between_events(ranges: Floats, m: int, offsets: Ints) -> Mask:
+    beside = np.minimum(ranges.take(offsets - m, mode="clip"), ranges.take(offsets + m, mode="clip"))
+    return (beside > EVEN * ranges[offsets]) & (m >= SHORTEST_SPAN)
 
 
-def _lone_jitter(values: Floats, m: int, ranges: Floats, small: Mask) -> Mask:
+def _lone_jitter(values: Floats, m: int, ranges: Floats, offsets: Ints) -> Ints:
     """Jitter in a short pause or on a short plateau, which is too brief to be judged as a span."""
-    offsets = np.flatnonzero(small)
 
     def alike(windows_away: int) -> Mask:
         ratio = np.take(ranges, offsets + windows_away * m, mode="clip") / ranges[offsets]
@@ -108,9 +108,7 @@ def _lone_jitter(values: Floats, m: int, ranges: Floats, small: Mask) -> Mask:
     offsets = offsets[~sustained]
     # Windows that almost coincide share a verdict.
     judged = (np.diff(offsets, prepend=-2) > 1) | (offsets % max(m // 8, 1) == 0)
-    lone = np.zeros(len(ranges), dtype=np.bool_)
-    lone[offsets] = are_rough(values, offsets[judged], m)[np.cumsum(judged) - 1]
-    return lone
+    return offsets[are_rough(values, offsets[judged], m)[np.cumsum(judged) - 1]]
 
 
 def _ripples(values: Floats, m: int, ranges: Floats, idle: Mask) -> Mask:
