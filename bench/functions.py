@@ -35,7 +35,7 @@ class Call(NamedTuple):
 
     sql: str
     python: Callable[[Floats], object] | None = None
-    most_points: int = 1_000_000
+    most_points: int = 1_000_000  # less where that would take minutes
 
 
 def windows(channels: Floats) -> list[Windows]:
@@ -82,15 +82,15 @@ CALLS = [
     Call(f"multiMatrixProfile('two', {M})", lambda x: multi_profile(windows(x)), 100_000),
     Call(f"discoverMultiMotifs('two', {M})", lambda x: multi_motifs(windows(x), 3), 100_000),
     Call(f"discoverMultiDiscords('two', {M})", lambda x: multi_discords(windows(x), 3), 100_000),
-    Call(f"compareSensors('two', {M})", lambda x: mpdist_pairs(windows(x))),
-    Call(f"discoverConsensus('two', {M})", lambda x: find_consensus(windows(x))),
-    Call(f"rankMeterSwaps('two', (SELECT middle FROM halfway), {M})", swaps),
+    Call(f"compareSensors('two', {M})", lambda x: mpdist_pairs(windows(x)), 100_000),
+    Call(f"discoverConsensus('two', {M})", lambda x: find_consensus(windows(x)), 100_000),
+    Call(f"rankMeterSwaps('two', (SELECT middle FROM halfway), {M})", swaps, 100_000),
     Call("discoverOnOffPeriods('one')", lambda x: find_on_off_periods(x[0])),
     Call("detectAnomalies('two')", lambda x: detect(x.T)),
     Call("anomalyIntervals('two')"),
     Call("evaluateAnomalies('two', 'labels')"),
     Call("anomalyPatterns('two')", lambda x: detect(x.T, "camdats")),
-    Call("compareDetectors('two', 'labels')"),
+    Call("compareDetectors('two', 'labels')", most_points=100_000),
 ]
 
 
@@ -129,5 +129,5 @@ def measure(bench: Bench, call: Call, channels: Floats) -> list[str]:
     if not call.python:
         return [*map(seconds, times), ""]
     with execution.configure(bench.threads):
-        call.python(channels[:, :1000])
+        call.python(channels[:, :5000])
         return [*map(seconds, times), seconds(timed(call.python, channels))]
