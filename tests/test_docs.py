@@ -9,6 +9,7 @@ import pytest
 
 from devserver.host import CHECKOUT
 from tests.needs import need_addon
+from tests.sql.tables import psql_dsn
 
 
 def examples(page):
@@ -39,7 +40,7 @@ def test_examples_run(page, server, db, other_server, tmp_path):
         server, db = other_server(**{"cron.database_name": "mppostgres"})
     if "CREATE EXTENSION mppostgres" in script:
         db.execute("DROP EXTENSION mppostgres")
-    psql(server, db.info.dsn, script, tmp_path)
+    psql(server, psql_dsn(db), script, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

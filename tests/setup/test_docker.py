@@ -15,6 +15,7 @@ import yaml
 from devserver.addons import SUITE, debian_mirror
 from devserver.host import CHECKOUT, IS_ROOT, run
 from tests.setup.checkouts import Checkout
+from tests.sql.tables import psql_dsn
 
 DOCKER = CHECKOUT / "docker"
 SERVICES = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"].values()
@@ -63,7 +64,7 @@ def test_the_build_context_has_what_the_wheel_is_made_from():
 def test_grafanas_role_sees_stored_results_and_cannot_write(server, db, connect):
     db.execute("CREATE TABLE t AS SELECT i, sin(i * i) AS value FROM generate_series(1, 500) i")
     db.execute("SELECT FROM discoverDiscords('t', 16)")
-    script = ["-X", "--set=ON_ERROR_STOP=1", "--file", DOCKER / "grafana/reader.sql", db.info.dsn]
+    script = ["-X", "--set=ON_ERROR_STOP=1", "--file", DOCKER / "grafana/reader.sql", psql_dsn(db)]
     run(server.bin / "psql", *script, env={"READER_PASSWORD": "it's text"})
     grafana = connect("grafana")
     assert grafana.execute("SELECT count(*) FROM mppostgres.discords WHERE rank <= 3").fetchone() == (3,)

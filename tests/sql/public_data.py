@@ -7,6 +7,7 @@ import subprocess
 from psycopg import sql
 
 from tests.datasets import dataset
+from tests.sql.tables import psql_dsn
 
 
 def _type_of(name, cell):
@@ -30,5 +31,5 @@ def load_csv(server, db, table, name):
     db.execute(f"CREATE TABLE {table} ({key}{', '.join(f'{quoted[name]} {types[name]}' for name in names)})")
     options = f"FORMAT csv, HEADER {header}, DELIMITER '{delimiter}'"
     copy = f"\\copy {table} ({', '.join(quoted.values())}) FROM pstdin ({options})"
-    subprocess.run([server.bin / "psql", "-Xq", "-c", copy, db.info.dsn], input=content, check=True)
+    subprocess.run([server.bin / "psql", "-Xq", "-c", copy, psql_dsn(db)], input=content, check=True)
     return types

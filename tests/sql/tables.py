@@ -1,5 +1,6 @@
 """Series for tests, and ways to load and query them."""
 
+import re
 from collections import namedtuple
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -67,3 +68,8 @@ def failure(db, sql, *arguments):
 
 def has_started_python(db):
     return "plpython3" in Path(f"/proc/{db.info.backend_pid}/maps").read_text()
+
+
+def psql_dsn(db):
+    """For the server's own psql, which may be older than psycopg's libpq and not know all its options."""
+    return re.sub(r"\bsslcertmode=\w+", "", db.info.dsn)

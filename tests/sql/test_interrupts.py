@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.sql.tables import column, failure, rows, value
+from tests.sql.tables import column, failure, psql_dsn, rows, value
 from tests.sql.waiting import in_background, noise_table, wait_for, wait_until_computing
 
 CALLS = [
@@ -75,7 +75,7 @@ def terminate(db, connect, call, delay=None):
 def vanish(db, connect, call, delay=1.5):
     program = Path(value(db, "SELECT setting FROM pg_config WHERE name = 'BINDIR'")) / "psql"
     statement = f"SELECT * FROM {call}"
-    with subprocess.Popen([program, "-X", db.info.dsn, "-c", statement]) as client:
+    with subprocess.Popen([program, "-X", psql_dsn(db), "-c", statement]) as client:
         wait_for(db, "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE query = %s)", statement)
         pid = value(db, "SELECT pid FROM pg_stat_activity WHERE query = %s", statement)
         time.sleep(delay)
