@@ -55,7 +55,8 @@ class Bare:
         self.prefix.mkdir(parents=True)
         installation.link_programs(self.prefix)
         # Its own site-packages, so that a link made there stays out of the shared runtime.
-        (self.prefix / "lib").unlink()
+        for shared in ("lib", "include"):
+            (self.prefix / shared).unlink()
         for python in self.prefix.glob("bin/python*"):
             python.unlink()
         environment_over_runtime(self.prefix)
