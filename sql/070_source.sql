@@ -146,7 +146,7 @@ DECLARE
     step text := (SELECT value FROM jsonb_each_text(source #> '{grid, every}'));
     query text := format($sql$
         SELECT pg_catalog.jsonb_object_agg(id, pg_catalog.jsonb_build_object(
-                   'rows', size, 'points', coalesce(least(pg_catalog.ceil(steps), pg_catalog.numeric_mul(size, %s)), size), 'fingerprint', digest))
+                   'rows', size, 'points', least(pg_catalog.ceil(steps), pg_catalog.numeric_mul(size, %s)), 'fingerprint', digest))
         FROM (SELECT %s AS id, pg_catalog.count(*) AS size, %s AS digest, %s::pg_catalog.numeric AS steps
               FROM (%s) source %s) surveyed$sql$,
         CASE WHEN step IS NULL THEN 1 ELSE coalesce((source #>> '{grid, max_gap, count}')::numeric, 1e18) + 1 END,

@@ -50,11 +50,18 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp RETURN (
     SELECT 'SELECT ' || string_agg(format('%s AS %I', from_piece, name), ', ')
     FROM mppostgres.row_columns(request) WHERE stored_type IS NOT NULL);
 
+CREATE FUNCTION mppostgres.mismatched_columns(result regclass, request jsonb)
+RETURNS TABLE (name text, stored_type text, missing boolean)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT wanted.name, wanted.stored_type, atttypid IS NULL
+    FROM mppostgres.row_columns(request) wanted
+    LEFT JOIN pg_attribute ON attrelid = result AND attname = wanted.name
+    WHERE atttypid IS DISTINCT FROM wanted.stored_type::regtype::oid;
+END;
+
 CREATE FUNCTION mppostgres.has_row_columns(result regclass, request jsonb) RETURNS boolean
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp RETURN NOT EXISTS (
-    SELECT FROM mppostgres.row_columns(request)
-    LEFT JOIN pg_attribute ON attrelid = result AND attname = name
-    WHERE atttypid IS DISTINCT FROM stored_type::regtype::oid);
+LANGUAGE sql STABLE RETURN NOT EXISTS (SELECT FROM mppostgres.mismatched_columns(result, request));
 
 -- A result outlives its source as an ordinary table, until a new source of that name needs the place.
 CREATE FUNCTION mppostgres.drop_if_orphaned(result regclass) RETURNS void

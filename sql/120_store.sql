@@ -53,10 +53,9 @@ DECLARE
     changes text;
     reshaped boolean;
 BEGIN
-    SELECT string_agg(format('ALTER %I TYPE %s USING NULL', name, stored_type), ', '), bool_or(atttypid IS NULL OR stored_type IS NULL)
+    SELECT string_agg(format('ALTER %I TYPE %s USING NULL', name, stored_type), ', '), bool_or(missing OR stored_type IS NULL)
     INTO changes, reshaped
-    FROM mppostgres.row_columns(request) LEFT JOIN pg_attribute ON attrelid = result AND attname = name
-    WHERE atttypid IS DISTINCT FROM stored_type::regtype::oid;
+    FROM mppostgres.mismatched_columns(result, request);
     IF reshaped THEN
         DELETE FROM mppostgres.own_part WHERE result_table = result;
         DELETE FROM mppostgres.own_result WHERE result_table = result;

@@ -7,15 +7,16 @@ CREATE FUNCTION mppostgres.pattern_task(opened mppostgres.grouping, task text, i
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry mppostgres.group_entry := opened.entry;
+    options jsonb := mppostgres.options_of(entry);
     request jsonb := jsonb_build_object(
-        'kind', 'patterns', 'm', entry.m, 'options', mppostgres.options_of(entry), 'search_path', opened.search_path,
+        'kind', 'patterns', 'm', entry.m, 'options', options, 'search_path', opened.search_path,
         'sensors', mppostgres.as_list(nullif((opened.part).sensor, '')), 'version', mppostgres.version());
 BEGIN
     IF reads THEN
         request := mppostgres.prepare(request, entry.series, NULL);
     ELSE
         request := request || jsonb_build_object('source',
-            (mppostgres.describe_source(entry.series, mppostgres.options_of(entry), false)).source || '{"survey": {}, "sensors": null}');
+            (mppostgres.describe_source(entry.series, options, false)).source || '{"survey": {}, "sensors": null}');
     END IF;
     RETURN (SELECT (mppostgres.checked(piece)).part #> '{findings, rows}'
             FROM mppostgres.python_pieces(request || jsonb_build_object(

@@ -65,7 +65,7 @@ EXCEPTION WHEN serialization_failure THEN
     storing := false;  -- another transaction has made them since this one's snapshot
 END $$;
 
--- What a stored part needs: 'mine', 'cut' or 'keep'. A request that `follows` takes the groups as they were asked for.
+-- What a stored part needs: 'mine', 'cut' or 'keep'. A request without `asked` takes the part's own.
 CREATE FUNCTION mppostgres.group_action(part mppostgres.group_part, request jsonb, storing boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -163,8 +163,7 @@ BEGIN
     FOR opened IN
         SELECT * FROM mppostgres.open_parts(claim.entry, ARRAY(SELECT jsonb_object_keys(survey)), request ->> 'search_path')
     LOOP
-        part := opened.part;
-        part.digest := mppostgres.digest_of(part.patterns);
+        part := mppostgres.with_digest(opened.part);
         action := mppostgres.group_action(part, request, claim.storing);
         IF action <> 'keep' THEN
             part.asked := coalesce(request #> '{wanted, asked}', part.asked);

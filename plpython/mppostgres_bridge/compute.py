@@ -27,8 +27,8 @@ def pieces(text: str) -> Iterator[Json]:
     progress = Progress()
     try:
         request = parse(text)
-        # The server may drop this generator at any yield, so its settings live in a context of their own.
         settings = limits.settings()
+        # The server may drop this generator at any yield, so its settings live in a context of their own.
         with execution.configure(settings.threads, progress, settings.scheduler):
             work = contextvars.copy_context()
         produced = _produce(request)
